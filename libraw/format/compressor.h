@@ -1,0 +1,28 @@
+// Turns a record into one checksummed zstd frame, in memory that it maps itself.
+#pragma once
+
+#include <stdbool.h>
+
+#include "libraw/format/format.h"
+
+// Starts zeroed. One thread at a time may use it.
+struct compressor {
+    void *context;
+    size_t context_size;
+    uint8_t *output;
+    size_t output_capacity;
+};
+
+struct piece {
+    const void *bytes;
+    size_t size;
+};
+
+// Returns the frame, valid until the next call, or an empty piece when out of memory.
+struct piece compress_record(struct compressor *compressor, enum record_kind kind,
+                             struct piece head, const struct piece *columns, size_t column_count);
+
+void compressor_release(struct compressor *compressor);
+
+// Makes `*buffer` hold at least `size` bytes; if it has to grow, it is all zeros afterwards.
+bool scratch_reserve(uint8_t **buffer, size_t *capacity, size_t size);

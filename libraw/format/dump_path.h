@@ -1,0 +1,31 @@
+// The names of a dump and of the files beside it.
+#pragma once
+
+#include "libraw/format/format.h"
+
+#define DEFAULT_DUMP "fprof.out"
+#define OLD_SUFFIX ".old"
+#define LIVE_SUFFIX ".live" // the folder of spools
+#define RANK_SUFFIX ".rank"
+
+struct path {
+    char text[MAX_PATH_BYTES + 1];
+};
+
+// This process's place under mpirun or srun.
+struct rank {
+    const char *number; // NULL outside a parallel job
+    uint64_t job_size;  // 0 if unknown
+};
+
+struct rank rank_of_process(void);
+
+// Expands %p, %h, %q{VAR} and %%, and puts a relative name under `directory`. A `rank` that is not
+// NULL is added, unless the pattern itself tells processes apart. Returns NULL, or what is wrong.
+const char *dump_path_expand(struct path *path, const char *pattern, const char *directory,
+                             uint32_t pid, const char *rank);
+
+// Returns the joined path, or "" if it is too long.
+const char *path_join(struct path *path, const char *first, const char *second);
+
+void host_name(char *name, size_t capacity);

@@ -1,0 +1,201 @@
+// Turns a thread's ring into a frame that stands alone. Columns are what makes zstd cheap here:
+// the codes repeat in long runs, and the time deltas are nearly all one byte.
+#include "libraw/format/encoder.h"
+
+enum {
+    MAX_ENTRIES = MAX_FRAME_EVENTS + MAX_TOLD_STACK + MAX_TOLD_SPANS,
+    MAX_FIXED_HEAD_BYTES = 2048 + 4 * MAX_TOLD_STACK + 8 * MAX_TOLD_SPANS,
+};
+
+struct columns {
+    uint16_t codes[MAX_FRAME_EVENTS];
+    uint8_t deltas[MAX_FRAME_EVENTS];
+    uint8_t escapes[MAX_FRAME_EVENTS * 6];
+    uint32_t entries[MAX_ENTRIES], modules[MAX_ENTRIES]; // catalog ids
+    uint32_t stack[MAX_TOLD_STACK];                      // codes
+    struct told_span spans[MAX_TOLD_SPANS];
+};
+
+// The frame numbers its entries and modules in order of appearance.
+struct frame {
+    struct catalog_view catalog;
+    struct columns *columns;
+    uint32_t *codes_by_id; // 0 for an id that has not appeared; all 0 between frames
+    uint32_t id_limit;
+    uint32_t event_count, entry_count, module_count, depth, span_count;
+    size_t escapes_size;
+    bool damaged;
+};
+
+static void add_module(struct frame *frame, uint32_t id) {
+    const struct catalog_entry *module = catalog_at(frame->catalog, id);
+    if (!module || module->kind != CATALOG_MODULE) {
+        frame->damaged = true;
+    } else if (!frame->codes_by_id[id]) {
+        frame->codes_by_id[id] = FIRST_MODULE_TAG + frame->module_count;
+        frame->columns->modules[frame->module_count++] = id;
+    }
+}
+
+static uint32_t code_of(struct frame *frame, uint32_t id) {
+    const struct catalog_entry *entry = catalog_at(frame->catalog, id);
+    if (!entry || (entry->kind != CATALOG_FUNCTION && entry->kind != CATALOG_SPAN)) {
+        frame->damaged = true;
+        return 0;
+    }
+    if (!frame->codes_by_id[id]) {
+        frame->codes_by_id[id] = FIRST_ENTRY_CODE + frame->entry_count;
+        frame->columns->entries[frame->entry_count++] = id;
+        if (entry->module)
+            add_module(frame, entry->module);
+    }
+    return frame->codes_by_id[id];
+}
+
+static void split_ring(struct frame *frame, const struct spool_block *block) {
+    struct columns *columns = frame->columns;
+    struct packer escapes = packer_over(columns->escapes, sizeof columns->escapes);
+    const uint32_t *codes_by_id = frame->codes_by_id;
+    const uint32_t start = block->start, id_limit = frame->id_limit;
+    uint64_t previous = 0;
+    uint32_t count = 0;
+    for (; count < RING_SLOTS; count++) {
+        uint64_t slot =
+            atomic_load_explicit(&block->ring[(start + count) % RING_SLOTS], memory_order_acquire);
+        uint32_t id = slot_id(slot);
+        if (!(slot & SLOT_FULL) || id >= id_limit)
+            break;
+        // The table holds the fixed codes too, plus one, so that exits need no branch.
+        uint32_t code = codes_by_id[id];
+        if (__builtin_expect(!code, 0))
+            code = code_of(frame, id);
+        columns->codes[count] = (uint16_t)(code - (id < FIRST_CATALOG_ID));
+
+        uint64_t ticks = slot % SLOT_TICK_LIMIT, delta = ticks - previous;
+        if (__builtin_expect(delta >= DELTA_ESCAPE, 0)) {
+            if (ticks < previous) { // another core's counter lags a little
+                columns->deltas[count] = 0;
+                continue;
+            }
+            pack_varint(&escapes, delta - DELTA_ESCAPE);
+            delta = DELTA_ESCAPE;
+        }
+        columns->deltas[count] = (uint8_t)delta;
+        previous = ticks;
+    }
+    frame->event_count = count;
+    frame->escapes_size = packer_size(&escapes);
+}
+
+static void number_open_calls(struct frame *frame, const struct spool_block *block) {
+    frame->depth = block->depth;
+    for (uint32_t i = 0; i < told_depth(frame->depth); i++)
+        frame->columns->stack[i] = code_of(frame, block->stack[i]);
+    uint32_t spans = block->span_count;
+    frame->span_count = spans < MAX_TOLD_SPANS ? spans : MAX_TOLD_SPANS;
+    for (uint32_t i = 0; i < frame->span_count; i++)
+        frame->columns->spans[i] =
+            (struct told_span){code_of(frame, block->spans[i].id), block->spans[i].depth};
+}
+
+static void pack_facts(struct packer *head, const struct process_facts *process,
+                       const struct frame_facts *facts) {
+    pack_varint(head, process->key);
+    pack_varint(head, process->pid);
+    pack_string(head, process->name, MAX_LABEL_BYTES);
+    pack_varint(head, facts->thread_key);
+    pack_varint(head, facts->tid);
+    pack_string(head, facts->name, MAX_LABEL_BYTES);
+    pack_varint(head, facts->track_pid);
+    pack_varint(head, facts->track_tid);
+    pack_string(head, facts->track_name, MAX_LABEL_BYTES);
+    pack_varint(head, facts->cpu_ns);
+    pack_varint(head, facts->wall_ns);
+    pack_varint(head, facts->clock_source);
+    pack_varint(head, facts->tick_ns);
+    pack_varint(head, facts->hook_cost);
+    pack_varint(head, facts->scale);
+    pack_varint(head, facts->start_ns);
+    pack_varint(head, facts->alive_ns > facts->start_ns ? facts->alive_ns - facts->start_ns : 0);
+    pack_varint(head, facts->first_event);
+}
+
+static void pack_tables(struct packer *head, const struct frame *frame) {
+    const struct columns *columns = frame->columns;
+    pack_varint(head, frame->module_count);
+    for (uint32_t i = 0; i < frame->module_count; i++) {
+        const struct catalog_entry *module = catalog_at(frame->catalog, columns->modules[i]);
+        pack_bytes(head, module->packed, module->size);
+    }
+    pack_varint(head, frame->entry_count);
+    for (uint32_t i = 0; i < frame->entry_count; i++) {
+        const struct catalog_entry *entry = catalog_at(frame->catalog, columns->entries[i]);
+        if (entry->kind == CATALOG_SPAN) {
+            pack_varint(head, TAG_SPAN);
+            pack_bytes(head, entry->packed, entry->size);
+        } else {
+            pack_varint(head, entry->module ? frame->codes_by_id[entry->module] : TAG_NO_MODULE);
+            pack_varint(head, entry->address);
+        }
+    }
+    pack_varint(head, frame->depth);
+    for (uint32_t i = 0; i < told_depth(frame->depth); i++)
+        pack_varint(head, columns->stack[i]);
+    pack_varint(head, frame->span_count);
+    for (uint32_t i = 0; i < frame->span_count; i++) {
+        pack_varint(head, columns->spans[i].id);
+        pack_varint(head, columns->spans[i].depth);
+    }
+}
+
+static void forget_codes(const struct frame *frame) {
+    for (uint32_t i = 0; i < frame->entry_count; i++)
+        frame->codes_by_id[frame->columns->entries[i]] = 0;
+    for (uint32_t i = 0; i < frame->module_count; i++)
+        frame->codes_by_id[frame->columns->modules[i]] = 0;
+}
+
+struct piece encode_events(struct encoder *encoder, const struct process_facts *process,
+                           const struct frame_facts *facts, const struct spool_block *block,
+                           struct catalog_view catalog) {
+    uint32_t id_limit = FIRST_CATALOG_ID + (uint32_t)(catalog.size / CATALOG_UNIT);
+    // No entry is longer in a head than in the catalog.
+    if (!scratch_reserve(&encoder->head, &encoder->head_capacity,
+                         MAX_FIXED_HEAD_BYTES + catalog.size) ||
+        !scratch_reserve(&encoder->columns, &encoder->columns_capacity, sizeof(struct columns)) ||
+        !scratch_reserve(&encoder->codes_by_id, &encoder->codes_capacity,
+                         id_limit * sizeof(uint32_t)))
+        return (struct piece){0};
+
+    struct frame frame = {.catalog = catalog,
+                          .columns = (void *)encoder->columns,
+                          .codes_by_id = (void *)encoder->codes_by_id,
+                          .id_limit = id_limit};
+    for (uint32_t code = 0; code < FIRST_CATALOG_ID; code++)
+        frame.codes_by_id[code] = code + 1;
+    split_ring(&frame, block); // first, so that the codes of events fit 16 bits
+    number_open_calls(&frame, block);
+    size_t marks_size = atomic_load(&block->marks_size);
+
+    struct packer head = packer_over(encoder->head, encoder->head_capacity);
+    if (!frame.damaged) {
+        pack_facts(&head, process, facts);
+        pack_varint(&head, frame.event_count);
+        pack_varint(&head, frame.escapes_size);
+        pack_varint(&head, marks_size);
+        pack_tables(&head, &frame);
+    }
+    forget_codes(&frame);
+    if (frame.damaged || head.overflowed || marks_size > MARK_HEAP_BYTES)
+        return (struct piece){0};
+
+    const struct piece columns[] = {
+        {frame.columns->codes, frame.event_count * sizeof(uint16_t)},
+        {frame.columns->deltas, frame.event_count},
+        {frame.columns->escapes, frame.escapes_size},
+        {block->marks, marks_size},
+    };
+    return compress_record(&encoder->compressor, RECORD_EVENTS,
+                           (struct piece){head.start, packer_size(&head)}, columns,
+                           sizeof columns / sizeof *columns);
+}

@@ -1,0 +1,59 @@
+// Encodes each kind of record as a finished zstd frame.
+//
+// A frame stays valid until the encoder's next call. An empty one means that memory ran out, or
+// that the input, which may be a damaged spool, made no sense.
+#pragma once
+
+#include "libraw/format/compressor.h"
+#include "libraw/format/packer.h"
+#include "libraw/format/spool.h"
+
+// Starts zeroed. One thread at a time may use it.
+struct encoder {
+    struct compressor compressor;
+    uint8_t *head, *columns, *codes_by_id;
+    size_t head_capacity, columns_capacity, codes_capacity;
+};
+
+struct run_facts {
+    uint64_t key;
+    uint64_t realtime_ns, monotonic_ns; // one moment, on both clocks
+    uint64_t end_ns;
+    uint64_t starved_ns; // for how long the sampled clock was late
+    uint32_t pid;        // of the program that `record` started; 0 without `record`
+    uint32_t ending, ending_code;
+    char host[MAX_HOST_BYTES];
+    char command[MAX_PATH_BYTES + 1];
+};
+
+struct piece encode_run(struct encoder *encoder, const struct run_facts *run);
+
+struct piece encode_process(struct encoder *encoder, const struct process_facts *process,
+                            struct catalog_view catalog);
+
+// Encodes the events in the block, which its thread may be adding to, under `facts`.
+struct piece encode_events(struct encoder *encoder, const struct process_facts *process,
+                           const struct frame_facts *facts, const struct spool_block *block,
+                           struct catalog_view catalog);
+
+struct module_identity {
+    const char *path;
+    const uint8_t *build_id;
+    size_t build_id_size;
+    uint64_t file_size, mtime_ns; // only where there is no build-id
+};
+
+void pack_module(struct packer *packer, const struct module_identity *module);
+
+struct function_name {
+    uint64_t address;
+    const char *symbol;
+    const char *file; // NULL if unknown
+    uint32_t line;
+};
+
+// Encodes as many of the names as fit one record, and says how many that was.
+struct piece encode_names(struct encoder *encoder, const struct module_identity *module,
+                          const struct function_name *names, size_t *count);
+
+void encoder_release(struct encoder *encoder);

@@ -1,0 +1,108 @@
+// The dump's constants and limits. docs/format.md describes the layout.
+//
+// Everything in this folder is also compiled into the runtime, so it may run in a signal handler
+// of someone else's process: no allocator, no stdio, no errno, no floating point.
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+enum {
+    FORMAT_VERSION = 1,
+    FORMAT_MAGIC = 0x46525046, // "FPRF"
+};
+
+enum {
+    MAX_RECORD_BYTES = 32 << 20,
+    MAX_FRAME_EVENTS = 1 << 15,
+    MAX_TOLD_STACK = MAX_FRAME_EVENTS, // enough to mend the stack after one lost frame
+    MAX_TOLD_SPANS = 256,
+    MAX_DEPTH = (1 << 22) - 1,
+    MAX_FUNCTIONS = 1 << 22,
+    MAX_PATH_BYTES = 4095,
+    MAX_HOST_BYTES = 72,
+    MAX_BUILD_ID_BYTES = 64,
+    MAX_SYMBOL_BYTES = 1 << 16,
+    MAX_LABEL_BYTES = 255, // names, categories and keys that the program passes
+    MAX_TEXT_BYTES = 1023,
+    MAX_MARK_ARGS = 32,
+};
+
+// Opens the content of every zstd frame.
+struct record_prefix {
+    uint32_t magic;
+    uint16_t version;
+    uint16_t kind;
+    uint32_t head_size;
+    uint32_t head_check; // lets a reader trust the head without inflating the body
+};
+
+enum record_kind { RECORD_RUN = 1, RECORD_PROCESS, RECORD_EVENTS, RECORD_NAMES };
+
+// The first column of a frame. From FIRST_ENTRY_CODE on, a code enters a function or begins a span.
+enum event_code {
+    CODE_EXIT,
+    CODE_FORCED_EXIT, // the exit hook never ran, and a later exit gave that away
+    CODE_STRAY_EXIT,  // an exit hook ran for a function that was not on the stack
+    CODE_SUSPEND,     // leaves the innermost call, which may go on later
+    CODE_RESUME,      // the next entry goes on with an earlier call
+    CODE_PAUSE,       // leaves every call and span
+    CODE_SPAN_END,
+    CODE_MARK,
+    CODE_STALL_BEGIN,
+    CODE_STALL_END,
+    FIRST_ENTRY_CODE = 16,
+};
+
+enum { DELTA_ESCAPE = 255 };
+
+enum entry_tag { TAG_SPAN, TAG_NO_MODULE, FIRST_MODULE_TAG };
+
+enum mark_code {
+    MARK_CONTEXT, // its id pairs the suspends that follow with their resumes
+    MARK_MISUSE,
+    MARK_SPAN_ARGS,
+    MARK_INSTANT,
+    MARK_COUNTER,
+    MARK_FLOW_START,
+    MARK_FLOW_STEP,
+    MARK_FLOW_END,
+    MARK_ASYNC_BEGIN,
+    MARK_ASYNC_INSTANT,
+    MARK_ASYNC_END,
+    MARK_CODES,
+};
+
+enum misuse { MISUSE_END, MISUSE_NULL, MISUSE_NOT_FINITE, MISUSE_RANGE, MISUSES };
+
+enum arg_type { ARG_INTEGER, ARG_REAL, ARG_TEXT };
+
+enum clock_source { CLOCK_SOURCE_MONOTONIC, CLOCK_SOURCE_COUNTER };
+
+enum ending {
+    ENDING_NONE,     // not yet
+    ENDING_LIVE,     // still running when its spool was read
+    ENDING_EXITED,   // the code is the exit status
+    ENDING_SIGNALED, // the code is the signal
+    ENDING_VANISHED, // killed, or replaced by exec
+    ENDING_CLOSED,   // by fprof_close
+    ENDING_CUT,      // recording stopped early; the code is an errno, or 0 for the size limit
+    ENDINGS,
+};
+
+enum {
+    SCALE_SHIFT = 32, // nanoseconds per tick are fixed point
+    COST_SHIFT = 8,   // and so is the cost of a hook
+};
+
+static inline uint64_t ticks_to_ns(uint64_t ticks, uint64_t scale) {
+    return (uint64_t)(((unsigned __int128)ticks * scale) >> SCALE_SHIFT);
+}
+
+// FNV-1a.
+static inline uint32_t head_check(const uint8_t *head, size_t size) {
+    uint32_t check = 0x811c9dc5;
+    for (size_t i = 0; i < size; i++)
+        check = (check ^ head[i]) * 0x01000193;
+    return check;
+}
