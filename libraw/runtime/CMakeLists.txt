@@ -1,0 +1,63 @@
+set(core_sources ${format_sources}
+  api_control.c api_marks.c api_spans.c frame.c hook_cost.c hooks.c id_table.c lifecycle.c
+  loaded_module.c mark_writer.c private_string.c process.c registry.c session.c shadow_stack.c
+  slow_path.c spool_writer.c thread.c thread_pool.c timer.c vdso.c warning.c)
+set(wrapper_sources wrap_libc.c wrap_unwinder.c)
+
+# The runtime is built one way, whatever the build around it asks for.
+set(CMAKE_INTERPROCEDURAL_OPTIMIZATION OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+add_compile_options(-O2 -fvisibility=hidden -fno-lto -fno-sanitize=all -U_FORTIFY_SOURCE)
+add_link_options(-fno-lto -fno-sanitize=all)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64")
+  # The vfork wrapper moves a return address, which a hardware shadow stack would not allow.
+  add_compile_options(-fcf-protection=none)
+else()
+  # Outlined atomics are calls, and would give the hooks a stack frame.
+  add_compile_options(-mno-outline-atomics -mbranch-protection=none)
+endif()
+set_source_files_properties(frame.c PROPERTIES COMPILE_OPTIONS -O3)
+set_source_files_properties(private_string.c PROPERTIES COMPILE_OPTIONS
+  "-O3;-fno-builtin;$<$<C_COMPILER_ID:GNU>:-fno-tree-loop-distribute-patterns>")
+
+# The shared library is libfprof.so.1. It is bound at once, since lazy binding takes kilobytes of
+# the program's stack, and never unloaded, since threads keep pointers into it.
+add_library(fprof_shared SHARED ${core_sources} ${wrapper_sources} real_functions.c)
+target_link_libraries(fprof_shared PRIVATE fprof_flags fprof_zstd)
+target_link_options(fprof_shared PRIVATE
+  "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map"
+  "LINKER:--exclude-libs,ALL,--gc-sections,-Bsymbolic-functions,-z,now,-z,nodelete,-z,defs")
+set_target_properties(fprof_shared PROPERTIES
+  OUTPUT_NAME fprof SUFFIX .so.1 LIBRARY_OUTPUT_DIRECTORY "${FPROF_BUILD_LIBDIR}"
+  LINK_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
+
+# libfprof.so is a linker script that adds the anchor, so a bare -lfprof works anywhere.
+add_library(fprof_anchor_object OBJECT anchor.c)
+target_link_libraries(fprof_anchor_object PRIVATE fprof_flags)
+add_custom_command(OUTPUT "${FPROF_BUILD_LIBDIR}/libfprof_anchor.o"
+  COMMAND "${CMAKE_COMMAND}" -E copy $<TARGET_OBJECTS:fprof_anchor_object>
+          "${FPROF_BUILD_LIBDIR}/libfprof_anchor.o"
+  DEPENDS fprof_anchor_object $<TARGET_OBJECTS:fprof_anchor_object> VERBATIM)
+add_custom_target(fprof_anchor ALL DEPENDS "${FPROF_BUILD_LIBDIR}/libfprof_anchor.o")
+file(CONFIGURE OUTPUT "${FPROF_BUILD_LIBDIR}/libfprof.so"
+  CONTENT "INPUT(libfprof_anchor.o libfprof.so.1)\n")
+# For a runtime whose path has a space, which LD_PRELOAD cannot hold.
+file(MAKE_DIRECTORY "${FPROF_BUILD_LIBDIR}/fprof")
+file(CREATE_LINK ../libfprof.so.1 "${FPROF_BUILD_LIBDIR}/fprof/libfprof.so.1" SYMBOLIC)
+configure_file(fprof.h "${PROJECT_BINARY_DIR}/include/fprof.h" COPYONLY)
+
+# In the archive the core and its zstd are one object, in which only the API is global.
+add_library(fprof_core_objects OBJECT ${core_sources})
+target_compile_definitions(fprof_core_objects PRIVATE FPROF_STATIC)
+target_link_libraries(fprof_core_objects PRIVATE fprof_flags fprof_zstd)
+add_custom_command(OUTPUT core.o
+  COMMAND "${CMAKE_LINKER}" -r -o core.o $<TARGET_OBJECTS:fprof_core_objects>
+          "${FPROF_zstd_LIBRARY}"
+  COMMAND "${CMAKE_OBJCOPY}" --wildcard --keep-global-symbol=fprof_*
+          --keep-global-symbol=__cyg_profile_* core.o
+  DEPENDS fprof_core_objects $<TARGET_OBJECTS:fprof_core_objects> COMMAND_EXPAND_LISTS VERBATIM)
+add_library(fprof_static STATIC "${CMAKE_CURRENT_BINARY_DIR}/core.o" ${wrapper_sources})
+target_compile_definitions(fprof_static PRIVATE FPROF_STATIC)
+target_link_libraries(fprof_static PRIVATE fprof_flags)
+set_target_properties(fprof_static PROPERTIES
+  OUTPUT_NAME fprof ARCHIVE_OUTPUT_DIRECTORY "${FPROF_BUILD_LIBDIR}")

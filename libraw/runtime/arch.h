@@ -1,0 +1,85 @@
+// The few things that C cannot say, for x86-64 and AArch64.
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#define EXPORT __attribute__((visibility("default")))
+#define HIDDEN __attribute__((visibility("hidden")))
+#define ALWAYS_INLINE static inline __attribute__((always_inline))
+#define LIKELY(condition) __builtin_expect(!!(condition), 1)
+#define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+
+#define ASM_FUNCTION(name, body)                                                                \
+    __asm__(".pushsection .text\n.p2align 4\n.globl " name "\n.type " name ", %function\n" name \
+            ":\n.cfi_startproc\n" body ".cfi_endproc\n.size " name ", . - " name                \
+            "\n.popsection\n")
+
+// Calls function(argument) on the stack that ends at `top`.
+HIDDEN void call_on_stack(void *argument, void (*function)(void *), void *top);
+
+#if defined(__x86_64__)
+
+#define GLIBC_BASE_VERSION "GLIBC_2.2.5"
+#define VDSO_CLOCK_GETTIME "__vdso_clock_gettime"
+#define CONTEXT_STACK_POINTER(context) ((uintptr_t)(context)->uc_mcontext.gregs[REG_RSP])
+
+// Atomic against this thread's own signal handlers, which is all it need be: no lock prefix.
+ALWAYS_INLINE bool local_compare_and_swap(volatile uint64_t *word, uint64_t expected,
+                                          uint64_t desired) {
+    bool swapped;
+    __asm__ volatile("cmpxchgq %3, %1"
+                     : "=@ccz"(swapped), "+m"(*word), "+a"(expected)
+                     : "r"(desired)
+                     : "memory");
+    return swapped;
+}
+
+#define ASM_CALL_ON_STACK                                        \
+    "push %rbp\n.cfi_def_cfa_offset 16\n.cfi_offset %rbp, -16\n" \
+    "mov %rsp, %rbp\n.cfi_def_cfa_register %rbp\n"               \
+    "mov %rdx, %rsp\ncall *%rsi\nleave\n.cfi_def_cfa %rsp, 8\nret\n"
+
+// Calls `before` with the first argument, then jumps with two arguments to what it returns.
+#define ASM_BEFORE_THEN_JUMP(before)                                                  \
+    "sub $24, %rsp\n.cfi_adjust_cfa_offset 24\nmov %rdi, (%rsp)\nmov %rsi, 8(%rsp)\n" \
+    "call " before "\n"                                                               \
+    "mov (%rsp), %rdi\nmov 8(%rsp), %rsi\nadd $24, %rsp\n.cfi_adjust_cfa_offset -24\njmp *%rax\n"
+
+// Hands the return address to `before`, calls what that returns, passes the result to `after`,
+// and returns the result to the address that `after` gives back.
+#define ASM_AROUND(before, after)                                  \
+    "pop %rdi\n.cfi_undefined %rip\ncall " before "\ncall *%rax\n" \
+    "push %rax\npush %rax\nmov %eax, %edi\ncall " after "\n"       \
+    "mov %rax, 8(%rsp)\npop %rax\nret\n"
+
+#else
+
+#define GLIBC_BASE_VERSION "GLIBC_2.17"
+#define VDSO_CLOCK_GETTIME "__kernel_clock_gettime"
+#define CONTEXT_STACK_POINTER(context) ((uintptr_t)(context)->uc_mcontext.sp)
+
+ALWAYS_INLINE bool local_compare_and_swap(volatile uint64_t *word, uint64_t expected,
+                                          uint64_t desired) {
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    bool swapped = __atomic_compare_exchange_n(word, &expected, desired, false, __ATOMIC_RELEASE,
+                                               __ATOMIC_RELAXED);
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    return swapped;
+}
+
+#define ASM_CALL_ON_STACK                                                      \
+    "stp x29, x30, [sp, -16]!\n.cfi_def_cfa_offset 16\n.cfi_offset x29, -16\n" \
+    ".cfi_offset x30, -8\nmov x29, sp\n.cfi_def_cfa_register x29\n"            \
+    "mov sp, x2\nblr x1\nmov sp, x29\nldp x29, x30, [sp], 16\n.cfi_def_cfa sp, 0\nret\n"
+
+#define ASM_BEFORE_THEN_JUMP(before)                                           \
+    "stp x29, x30, [sp, -32]!\n.cfi_def_cfa_offset 32\n.cfi_offset x30, -24\n" \
+    "stp x0, x1, [sp, 16]\nbl " before "\nmov x16, x0\nldp x0, x1, [sp, 16]\n" \
+    "ldp x29, x30, [sp], 32\n.cfi_def_cfa_offset 0\n.cfi_restore x30\nbr x16\n"
+
+#define ASM_AROUND(before, after)                              \
+    "mov x0, x30\n.cfi_undefined x30\nbl " before "\nblr x0\n" \
+    "str x0, [sp, -16]!\nbl " after "\nmov x30, x0\nldr x0, [sp], 16\nret\n"
+
+#endif

@@ -1,0 +1,121 @@
+// Recording an event with no lock, system call or "inside a hook" flag.
+//
+// The ring is the truth, and `cursor` only caches its next position and the depth there. An empty
+// slot holds its own position, and an event is committed by one compare-and-swap against that. So
+// a signal handler that got in between, a stale cursor and a full ring all fail the same
+// comparison, and a handler may leave by siglongjmp at any instruction. The cursor is read first:
+// whatever changes the rest also fills the slot that it points to.
+#pragma once
+
+#include "libraw/format/clock.h"
+#include "libraw/format/spool.h"
+#include "libraw/runtime/id_table.h"
+
+// A thread's key is the process's gate plus its mode. Changing the gate sends every thread down
+// the slow path; so does fork, which zeroes it.
+enum mode { MODE_COUNTER, MODE_SAMPLED, MODE_PAUSED, MODE_MONOTONIC, MODE_OFF, GATE_STEP = 8 };
+#define NO_KEY (UINT64_C(1) << 63)
+
+// A cursor has the position in its upper half and the depth in its lower.
+#define CURSOR_STEP (UINT64_C(1) << 32)
+#define NO_DEPTH UINT32_MAX
+
+struct call {
+    uintptr_t function;
+    uintptr_t stack_pointer; // when it called the hook
+};
+
+struct local {
+    volatile uint64_t key;
+    volatile uint64_t cursor;
+    volatile uint64_t paused_cursor; // at NO_DEPTH unless paused
+    volatile uint64_t base;          // the ticks that a slot's time counts from
+    volatile uint64_t *volatile ring;
+    struct call *volatile calls; // the shadow stack; calls[0] matches no function
+    volatile uint32_t capacity;  // the greatest depth that `calls` can hold
+    uint32_t lock_depth;
+    bool in_slow_path, is_registered;
+    struct thread *thread;
+};
+
+#ifdef FPROF_STATIC
+// This also stops the archive from being linked into a library that dlclose could pull away.
+#define THREAD_LOCAL _Thread_local __attribute__((tls_model("local-exec")))
+#else
+#define THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
+#endif
+
+struct hot {
+    const _Atomic uint64_t *_Atomic gate;
+    const _Atomic uint64_t *ticker;
+    struct id_table ids_by_address;
+};
+
+extern HIDDEN THREAD_LOCAL struct local local;
+extern HIDDEN struct hot hot;
+
+HIDDEN uint64_t monotonic_ns(void);
+
+ALWAYS_INLINE uint64_t current_mode(void) {
+    const _Atomic uint64_t *gate = atomic_load_explicit(&hot.gate, memory_order_relaxed);
+    return local.key - atomic_load_explicit(gate, memory_order_relaxed);
+}
+
+ALWAYS_INLINE bool is_recording_mode(uint64_t mode) {
+    return mode == MODE_COUNTER || mode == MODE_SAMPLED || mode == MODE_MONOTONIC;
+}
+
+ALWAYS_INLINE uint64_t mode_ticks(uint64_t mode) {
+    if (mode == MODE_COUNTER)
+        return counter_read();
+    return mode == MODE_SAMPLED ? atomic_load_explicit(hot.ticker, memory_order_relaxed)
+                                : monotonic_ns();
+}
+
+ALWAYS_INLINE volatile uint64_t *slot_at(uint64_t cursor) {
+    return &local.ring[(cursor >> 32) % RING_SLOTS];
+}
+
+ALWAYS_INLINE bool is_fresh(uint64_t cursor) {
+    return *slot_at(cursor) == cursor >> 32;
+}
+
+ALWAYS_INLINE bool try_commit(uint64_t cursor, uint64_t mode, uint64_t event, int depth_change) {
+    uint64_t ticks = mode_ticks(mode) - local.base;
+    if (UNLIKELY(ticks >= SLOT_TICK_LIMIT ||
+                 !local_compare_and_swap(slot_at(cursor), cursor >> 32, event | ticks)))
+        return false;
+    local.cursor = cursor + CURSOR_STEP + (uint64_t)(int64_t)depth_change;
+    return true;
+}
+
+ALWAYS_INLINE bool try_record_enter(uint64_t cursor, uint64_t mode, struct call call) {
+    uint32_t depth = (uint32_t)cursor;
+    uint64_t id = id_table_probe(&hot.ids_by_address, call.function);
+    // Under a stale cursor, the next line would overwrite a call that is still open.
+    if (UNLIKELY(!id || depth >= local.capacity || !is_fresh(cursor)))
+        return false;
+    local.calls[depth + 1] = call;
+    return try_commit(cursor, mode, slot_for(id), 1);
+}
+
+ALWAYS_INLINE bool try_record_exit(uint64_t cursor, uint64_t mode, uintptr_t function) {
+    return LIKELY(local.calls[(uint32_t)cursor].function == function) &&
+           try_commit(cursor, mode, slot_for(CODE_EXIT), -1);
+}
+
+// While paused, only the shadow stack is kept, so that later calls get their true callers.
+ALWAYS_INLINE bool try_track_enter(struct call call) {
+    uint64_t cursor = local.paused_cursor;
+    if (UNLIKELY((uint32_t)cursor >= local.capacity))
+        return false;
+    local.calls[(uint32_t)cursor + 1] = call;
+    return local_compare_and_swap(&local.paused_cursor, cursor, cursor + CURSOR_STEP + 1);
+}
+
+ALWAYS_INLINE bool try_track_exit(uintptr_t function) {
+    uint64_t cursor = local.paused_cursor;
+    return LIKELY((uint32_t)cursor != NO_DEPTH &&
+                  local.calls[(uint32_t)cursor].function == function) &&
+           local_compare_and_swap(&local.paused_cursor, cursor, cursor + CURSOR_STEP - 1);
+}

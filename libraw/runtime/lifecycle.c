@@ -1,0 +1,121 @@
+// The runtime's part in a process's start, forks and exit.
+#include <pthread.h>
+#include <signal.h>
+#include <stdlib.h>
+
+#include "libraw/format/settings.h"
+#include "libraw/runtime/process.h"
+#include "libraw/runtime/registry.h"
+#include "libraw/runtime/session.h"
+#include "libraw/runtime/slow_path.h"
+#include "libraw/runtime/thread_pool.h"
+#include "libraw/runtime/timer.h"
+#include "libraw/runtime/warning.h"
+#include "libraw/runtime/wrappers.h"
+
+static void toggle(struct thread *thread, void *argument) {
+    (void)argument;
+    process_lock();
+    process_set_active(!process.active);
+    process_unlock();
+    thread_catch_up(thread);
+}
+
+static void on_toggle_signal(int signal) {
+    (void)signal;
+    slow_path(toggle, NULL);
+}
+
+static void install_toggle(struct thread *thread, void *argument) {
+    (void)thread, (void)argument;
+    const char *name = process.is_forbidden ? NULL : setting("FPROF_TOGGLE_SIGNAL");
+    if (!name)
+        return;
+    struct sigaction action = {.sa_handler = on_toggle_signal, .sa_flags = SA_RESTART | SA_ONSTACK};
+    int signal = parse_toggle_signal(name);
+    if (!signal || sigaction(signal, &action, NULL) != 0)
+        WARN("FPROF_TOGGLE_SIGNAL is ignored: it must be a signal such as USR2, not ", name);
+}
+
+// Children that each started a dump of their own would move one another's aside.
+static void open_for_children(struct thread *thread, void *argument) {
+    (void)thread, (void)argument;
+    process_lock();
+    if (process.active && !process.under_record)
+        session_open_default();
+    process_unlock();
+}
+
+static void before_fork(void) {
+    if (!process.under_record && !session_serial())
+        slow_path(open_for_children, NULL);
+}
+
+static void after_fork_in_child(void) {
+    if (!process_map_page() || process_is_prepared())
+        return;
+    if (process_page()->pid) // emulators ignore MADV_WIPEONFORK
+        memset(process_page(), 0, sizeof(struct process_page));
+    process.fork_ticks = timer_now();
+    // A hook that was interrupted by the handler that forked must not reach the parent's ring.
+    if (local.thread && local.thread->block)
+        kernel_map(local.thread->block, sizeof *local.thread->block, PROT_READ | PROT_WRITE,
+                   MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
+}
+
+// The first priority that programs may use: in a static program, theirs come after it.
+__attribute__((constructor(101))) static void at_load(void) {
+    wrappers_start();
+    if (wrappers_are_idle)
+        return;
+    thread_pool_watch_exits();
+    pthread_atfork(before_fork, NULL, after_fork_in_child);
+    slow_path(install_toggle, NULL); // which also reads the settings, before the program can chdir
+}
+
+static void finish(struct thread *thread, void *status) {
+    if (thread_is_bound(thread)) {
+        thread_catch_up(thread);
+        thread_flush(thread);
+    }
+    session_finish(*(int *)status);
+}
+
+void fprof_internal_exit(int status) {
+    if (process_is_prepared() && session_serial() && !session_is_late())
+        slow_path(finish, &status);
+}
+
+static void at_very_end(int status, void *argument) {
+    (void)argument;
+    fprof_internal_exit(status);
+}
+
+// Other libraries' destructors may follow this one. A handler that is registered during exit runs
+// after them all.
+__attribute__((destructor(101))) static void at_unload(void) {
+    if (process.configured)
+        on_exit(at_very_end, NULL);
+}
+
+static void begin_unload(struct thread *thread, void *argument) {
+    (void)thread, (void)argument;
+    registry_begin_unload();
+}
+
+static void end_unload(struct thread *thread, void *argument) {
+    (void)thread, (void)argument;
+    registry_end_unload();
+}
+
+int fprof_internal_dlclose(int (*real)(void *), void *handle) {
+    slow_path(begin_unload, NULL);
+    int result = real(handle);
+    slow_path(end_unload, NULL);
+    return result;
+}
+
+EXPORT void fprof_internal_unloaded(void) {
+    slow_path(begin_unload, NULL);
+    slow_path(end_unload, NULL);
+}

@@ -1,0 +1,146 @@
+#include "libraw/runtime/process.h"
+
+#include <linux/futex.h>
+#include <sys/auxv.h>
+
+#include "libraw/format/dump_file.h"
+#include "libraw/format/settings.h"
+#include "libraw/runtime/registry.h"
+#include "libraw/runtime/session.h"
+#include "libraw/runtime/timer.h"
+#include "libraw/runtime/warning.h"
+
+enum { UNLOCKED, LOCKED, CONTENDED };
+
+static const _Atomic uint64_t closed_gate;
+
+struct hot hot = {.gate = &closed_gate};
+struct process process;
+
+bool process_map_page(void) {
+    const _Atomic uint64_t *closed = &closed_gate;
+    if (hot.gate != closed)
+        return true;
+    struct process_page *page = kernel_allocate(sizeof *page);
+    if (!page)
+        return false;
+    KERNEL(SYS_madvise, page, sizeof *page, MADV_WIPEONFORK);
+    if (!atomic_compare_exchange_strong(&hot.gate, &closed, &page->gate))
+        kernel_unmap(page, sizeof *page);
+    return true;
+}
+
+bool process_is_prepared(void) {
+    return hot.gate != &closed_gate && process_page()->pid == KERNEL(SYS_getpid);
+}
+
+void process_lock(void) {
+    _Atomic uint32_t *lock = &process_page()->lock;
+    uint32_t unlocked = UNLOCKED;
+    if (local.lock_depth++ || atomic_compare_exchange_strong(lock, &unlocked, LOCKED))
+        return;
+    while (atomic_exchange(lock, CONTENDED) != UNLOCKED)
+        KERNEL(SYS_futex, lock, FUTEX_WAIT_PRIVATE, CONTENDED);
+}
+
+void process_unlock(void) {
+    _Atomic uint32_t *lock = &process_page()->lock;
+    if (--local.lock_depth == 0 && atomic_exchange(lock, UNLOCKED) == CONTENDED)
+        KERNEL(SYS_futex, lock, FUTEX_WAKE_PRIVATE, 1);
+}
+
+void process_move_gate(void) {
+    process_page()->gate = process.last_gate += GATE_STEP;
+}
+
+// `record` says "HOST:DUMP". A program that names another dump, or runs elsewhere, is on its own.
+static bool is_under_record(void) {
+    const char *run = setting("FPROF_RUN");
+    char host[MAX_HOST_BYTES];
+    struct path dump;
+    host_name(host, sizeof host);
+    size_t length = strlen(host);
+    return run && strncmp(run, host, length) == 0 && run[length] == ':' &&
+           !dump_path_expand(&dump, process.pattern.text, process.directory.text, 0, NULL) &&
+           strcmp(run + length + 1, dump.text) == 0;
+}
+
+static bool is_switched_on(const char *name) {
+    static const char *const off[] = {"0", "no", "off", "false", "NO", "OFF", "FALSE", "False"};
+    const char *value = setting(name);
+    for (size_t i = 0; value && i < sizeof off / sizeof *off; i++)
+        if (strcmp(value, off[i]) == 0)
+            return false;
+    return value != NULL;
+}
+
+static void configure(void) {
+    process.configured = true;
+    process.is_forbidden = getauxval(AT_SECURE);
+    if (process.is_forbidden)
+        return;
+    warning_note_stderr();
+    // The program may change directory before its first call.
+    if (KERNEL(SYS_getcwd, process.directory.text, sizeof process.directory.text) < 0)
+        path_join(&process.directory, ".", "");
+    path_join(&process.pattern, setting("FPROF_OUT") ?: DEFAULT_DUMP, "");
+    process.under_record = is_under_record();
+    const char *rank = rank_of_process().number;
+    if (rank && !process.under_record)
+        copy_string(process.rank, sizeof process.rank, rank);
+    process.active = !is_switched_on("FPROF_PAUSED");
+    const char *max_size = setting("FPROF_MAX_SIZE");
+    if (max_size && !parse_size(max_size, &process.max_size)) {
+        process.max_size = 0;
+        WARN("FPROF_MAX_SIZE is ignored: it must be a size such as 500M, not ", max_size);
+    }
+    timer_configure();
+}
+
+void process_prepare(void) {
+    if (process_page()->pid)
+        return;
+    process_lock();
+    if (!process_page()->pid) {
+        if (process.configured) {
+            session_after_fork();
+            registry_after_fork();
+        } else {
+            configure();
+        }
+        process.lineage++;
+        process.active_since = process.fork_ticks ?: timer_now();
+        process.fork_ticks = 0;
+        process_move_gate();
+        process_page()->pid = (uint32_t)KERNEL(SYS_getpid);
+    }
+    process_unlock();
+}
+
+void process_set_active(bool active) {
+    process_lock();
+    if (active != process.active && !process.is_forbidden) {
+        process.active = active;
+        process.active_since = timer_now();
+        process.switch_ticks[process.switches++ % SWITCH_HISTORY] = process.active_since;
+        session_mirror_process();
+        process_move_gate();
+    }
+    process_unlock();
+}
+
+struct encoder *process_take_encoder(void) {
+    struct process_page *page = process_page();
+    // Others wait for the lock with an encoder in hand, so one is kept for the lock's holder.
+    for (int count = local.lock_depth ? MAX_ENCODERS : MAX_ENCODERS - 1;;) {
+        for (int i = 0; i < count; i++)
+            if (!page->encoder_taken[i] && !atomic_exchange(&page->encoder_taken[i], true))
+                return &page->encoders[i];
+        KERNEL(SYS_nanosleep, &(struct timespec){.tv_nsec = 50000});
+    }
+}
+
+void process_return_encoder(struct encoder *encoder) {
+    struct process_page *page = process_page();
+    page->encoder_taken[encoder - page->encoders] = false;
+}

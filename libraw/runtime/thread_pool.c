@@ -1,0 +1,127 @@
+#include "libraw/runtime/thread_pool.h"
+
+#include <pthread.h>
+
+#include "libraw/runtime/frame.h"
+#include "libraw/runtime/process.h"
+#include "libraw/runtime/slow_path.h"
+#include "libraw/runtime/timer.h"
+
+enum {
+    STACK_BYTES = 128 << 10,
+    KEYS_WITHOUT_MALLOC = 32, // for higher ones, pthread_setspecific allocates
+};
+
+static pthread_key_t exit_key;
+static _Atomic bool watching_exits;
+
+static void allow_adoption(struct thread *thread) {
+    enum thread_state running = THREAD_RUNNING;
+    if (atomic_compare_exchange_strong(&thread->state, &running, THREAD_RETIRED))
+        process_page()->retired_threads++;
+}
+
+static void retire(struct thread *thread, void *argument) {
+    (void)argument;
+    if (thread->session) {
+        thread_catch_up(thread);
+        thread_leave_to(thread, 0, CODE_EXIT); // pthread_exit and cancellation skip the hooks
+    }
+    if (thread->session) {
+        frame_note_thread(thread);
+        thread->block->retired = true;
+    }
+    thread->depth = 0;
+    allow_adoption(thread);
+}
+
+static void on_thread_exit(void *thread) {
+    (void)thread;
+    slow_path(retire, NULL);
+}
+
+void thread_pool_watch_exits(void) {
+    if (pthread_key_create(&exit_key, on_thread_exit) != 0)
+        return;
+    watching_exits = exit_key < KEYS_WITHOUT_MALLOC;
+    if (!watching_exits)
+        pthread_key_delete(exit_key);
+}
+
+static bool try_adopt(struct thread *thread, const struct process_page *page) {
+    enum thread_state retired = THREAD_RETIRED;
+    if (thread->state != retired ||
+        !atomic_compare_exchange_strong(&thread->state, &retired, THREAD_ADOPTED))
+        return false;
+    bool has_ended = thread->tid == KERNEL(SYS_gettid) ||
+                     KERNEL(SYS_tgkill, page->pid, thread->tid, 0) == -ESRCH;
+    if (!has_ended)
+        thread->state = THREAD_RETIRED;
+    return has_ended;
+}
+
+struct thread *thread_pool_take(void) {
+    struct process_page *page = process_page();
+    for (struct thread *thread = page->threads; thread && page->retired_threads;
+         thread = thread->next) {
+        if (try_adopt(thread, page)) {
+            page->retired_threads--;
+            return thread;
+        }
+    }
+    char *stack = kernel_allocate(STACK_BYTES + sizeof(struct thread));
+    return stack ? (struct thread *)(stack + STACK_BYTES) : NULL;
+}
+
+// Writes out the ended thread's events, and keeps its block if that can serve at once.
+static void take_over(struct thread *thread, uint32_t tid) {
+    bool is_bound = thread_is_bound(thread);
+    if (thread->session)
+        frame_replay(thread);
+    thread->recording = false;
+    if (is_bound)
+        frame_write(thread);
+    process_lock();
+    thread->tid = tid;
+    thread->depth = thread->span_count = 0;
+    thread->has_name = thread->is_off = false;
+    thread->facts = (struct frame_facts){0};
+    thread->gate = 0;
+    thread->now = timer_now();
+    if (is_bound) {
+        frame_rebind(thread);
+        thread->recording = process.active;
+    }
+    process_unlock();
+    local.cursor = (uint64_t)thread->position << 32;
+}
+
+void thread_pool_register(struct thread *thread) {
+    bool is_listed = thread->lineage == process.lineage;
+    if (is_listed && local.is_registered)
+        return;
+    local.is_registered = true;
+    uint32_t tid = (uint32_t)KERNEL(SYS_gettid);
+    if (is_listed) {
+        take_over(thread, tid);
+    } else {
+        thread->lineage = process.lineage;
+        thread->tid = tid;
+        thread->session = 0;
+        thread->gate = 0;
+        process_lock();
+        thread->next = process_page()->threads;
+        process_page()->threads = thread;
+        process_unlock();
+    }
+    thread->state = THREAD_RUNNING;
+    // With no word of its end, a thread is a candidate from the start.
+    if (!watching_exits || pthread_setspecific(exit_key, thread) != 0)
+        allow_adoption(thread);
+}
+
+void thread_pool_write_others(void) {
+    for (struct thread *thread = process_page()->threads; thread; thread = thread->next)
+        if (thread != local.thread && thread_is_bound(thread))
+            frame_write_foreign(thread);
+}
