@@ -1,0 +1,31 @@
+// The head of a frame of events, checked against the format's limits.
+#pragma once
+
+#include "libraw/reader/dump.h"
+#include "libraw/reader/unpacker.h"
+
+// Starts zeroed, and keeps its arrays from one frame to the next. Strings point into the record.
+struct events_head {
+    uint64_t process_key;
+    uint32_t pid, thread_key, tid, track_pid, track_tid;
+    const char *process_name, *thread_name, *track_name;
+    uint64_t cpu_ns, wall_ns;
+    uint32_t clock_source, tick_ns, hook_cost;
+    uint64_t scale, start_ns, alive_ns, first_event;
+    uint32_t event_count, escapes_size, marks_size;
+    uint32_t depth;
+    ARRAY(uint32_t) modules;
+    ARRAY(uint32_t) functions;     // for each entry code, less FIRST_ENTRY_CODE
+    ARRAY(uint32_t) stack;         // the innermost functions
+    ARRAY(struct told_span) spans; // with functions for ids
+};
+
+// `growing` is `dump` while it is being opened, and gains the modules and functions that are new.
+// Later it is NULL, and an unknown one makes the head invalid.
+bool events_head_unpack(struct events_head *head, struct unpacker bytes, const struct dump *dump,
+                        struct dump *growing);
+
+// Returns the module's index, or NO_INDEX.
+uint32_t module_unpack(struct unpacker *bytes, const struct dump *dump, struct dump *growing);
+
+void events_head_free(struct events_head *head);

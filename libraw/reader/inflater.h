@@ -1,0 +1,34 @@
+// Reads records out of a source, in memory that does not depend on the source's size.
+#pragma once
+
+#include "libraw/reader/dump.h"
+#include "libraw/reader/unpacker.h"
+
+// Starts zeroed.
+struct inflater {
+    struct ZSTD_DCtx_s *context;
+    const struct source *source; // of the bytes in the window
+    uint64_t window_offset;
+    byte_array window;
+};
+
+struct record {
+    uint64_t frame_size;    // 0 if no frame starts here
+    uint16_t version, kind; // kind 0 is padding
+    struct unpacker head, body;
+};
+
+enum inflate_depth {
+    INFLATE_WHOLE,
+    INFLATE_EVENTS_HEAD, // of a frame of events, only the head is inflated and checked
+};
+
+// Returns whether an intact record starts at the offset. It then points into `content`.
+bool inflate_record(struct inflater *inflater, const struct source *source, uint64_t offset,
+                    enum inflate_depth depth, byte_array *content, struct record *record);
+
+// The first offset in [from, limit) at which a frame might start, or `limit`.
+uint64_t inflater_find_frame(struct inflater *inflater, const struct source *source, uint64_t from,
+                             uint64_t limit);
+
+void inflater_free(struct inflater *inflater);

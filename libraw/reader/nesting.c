@@ -1,0 +1,174 @@
+#include "libraw/reader/nesting.h"
+
+enum {
+    MAX_MOVED_SPANS = 16, // more than this were leaked, not handed on
+    MAX_HELPER_NS = 20000,
+    DEPTH_BITS = 23,
+};
+
+// Keys for EVENT_SUSPEND, unique within a process. Those of spans matter only within one thread.
+static uint64_t call_key(uint64_t token, uint32_t depth) {
+    return token ? (token << DEPTH_BITS | depth) << 1 : 0;
+}
+
+static uint64_t span_key(uint64_t serial) {
+    return serial << 1 | 1;
+}
+
+void nesting_reserve(struct nesting *nesting, size_t more) {
+    ARRAY_RESERVE(nesting->calls, nesting->depth + more + 2);
+    nesting->calls.items[0] = FUNCTION_ROOT;
+}
+
+void nesting_emit(struct nesting *nesting, enum event_kind kind, uint32_t function,
+                  uint64_t extra) {
+    batch_add(nesting->batch, event_of(kind, function), nesting->time_ns,
+              nesting->work >> COST_SHIFT, extra);
+}
+
+static void nest_span(struct nesting *nesting, enum event_kind kind, uint32_t function,
+                      uint64_t serial) {
+    ARRAY_PUSH(nesting->nested, (struct nested_span){function, nesting->depth, serial, false});
+    nesting_emit(nesting, kind, function, span_key(serial));
+}
+
+static struct nested_span *span_at_top(struct nesting *nesting) {
+    struct nested_span *span = nesting->nested.count ? &ARRAY_LAST(nesting->nested) : NULL;
+    return span && span->depth == nesting->depth ? span : NULL;
+}
+
+static void close_ended_spans(struct nesting *nesting) {
+    for (struct nested_span *span; (span = span_at_top(nesting)) && span->has_ended;
+         nesting->nested.count--)
+        nesting_emit(nesting, EVENT_EXIT, 0, 0);
+}
+
+// The index of the first of the open spans that are searched; the rest are leaks.
+static size_t recent(size_t count) {
+    return count > MAX_TOLD_SPANS ? count - MAX_TOLD_SPANS : 0;
+}
+
+void nesting_enter(struct nesting *nesting, enum event_kind kind, uint32_t function,
+                   uint64_t token) {
+    nesting->calls.items[++nesting->depth] = function;
+    uint64_t key = call_key(token, nesting->depth);
+    nesting_emit(nesting, kind, function, key);
+    for (size_t i = recent(nesting->open.count); key && i < nesting->open.count; i++) {
+        struct open_span *span = &nesting->open.items[i];
+        if (span->parked_under == key) {
+            span->parked_under = 0;
+            nest_span(nesting, EVENT_RESUME, span->function, span->serial);
+        }
+    }
+}
+
+// A span that a helper began just before returning has done nothing there, and looks best as if
+// it had begun in the caller.
+static bool take_back_entry(struct nesting *nesting, const struct nested_span *span) {
+    struct batch *batch = nesting->batch;
+    size_t entry = batch->count;
+    while (entry && event_kind(batch->events[entry - 1]) > EVENT_ABANDON)
+        entry--;
+    if (!entry-- || batch->events[entry] != event_of(EVENT_ENTER, span->function) ||
+        (nesting->work >> COST_SHIFT) - batch->work_ns[entry] > MAX_HELPER_NS)
+        return false;
+    batch->events[entry] = event_of(EVENT_NOTHING, 0);
+    return true;
+}
+
+static void park_spans(struct nesting *nesting, uint64_t key) {
+    for (struct nested_span *span; (span = span_at_top(nesting)); nesting->nested.count--) {
+        nesting_emit(nesting, EVENT_SUSPEND, 0, span_key(span->serial));
+        for (size_t i = recent(nesting->open.count); i < nesting->open.count; i++)
+            if (nesting->open.items[i].serial == span->serial)
+                nesting->open.items[i].parked_under = key;
+    }
+}
+
+void nesting_leave(struct nesting *nesting, enum event_kind kind, uint64_t token) {
+    if (nesting->depth == nesting->unknown_at && --nesting->unknown_count)
+        return;
+    if (nesting->depth == nesting->unknown_at)
+        nesting->unknown_at = 0;
+    uint64_t key = call_key(token, nesting->depth);
+    if (key)
+        park_spans(nesting, key);
+
+    struct {
+        struct nested_span span;
+        enum event_kind kind;
+    } moved[MAX_MOVED_SPANS];
+    size_t moved_count = 0;
+    for (struct nested_span *span; (span = span_at_top(nesting)); nesting->nested.count--) {
+        if (span->has_ended || moved_count == MAX_MOVED_SPANS) {
+            nesting_emit(nesting, EVENT_EXIT, 0, 0);
+            continue;
+        }
+        moved[moved_count].span = *span;
+        moved[moved_count].kind = take_back_entry(nesting, span) ? EVENT_ENTER : EVENT_RESUME;
+        if (moved[moved_count++].kind == EVENT_RESUME)
+            nesting_emit(nesting, EVENT_SUSPEND, 0, span_key(span->serial));
+    }
+    nesting_emit(nesting, kind, 0, key);
+    nesting->depth--;
+    close_ended_spans(nesting);
+    while (moved_count--)
+        nest_span(nesting, moved[moved_count].kind, moved[moved_count].span.function,
+                  moved[moved_count].span.serial);
+}
+
+uint32_t nesting_floor(const struct nesting *nesting) {
+    const struct nested_span *span = nesting->nested.count ? &ARRAY_LAST(nesting->nested) : NULL;
+    return MAXIMUM(nesting->unknown_at, span ? span->depth + span->has_ended : 0);
+}
+
+void nesting_begin_span(struct nesting *nesting, enum event_kind kind, uint32_t function) {
+    uint64_t serial = ++nesting->last_serial;
+    ARRAY_PUSH(nesting->open, (struct open_span){function, serial, 0});
+    nesting_emit(nesting, EVENT_SPAN_BEGIN, function, NO_INDEX);
+    nest_span(nesting, kind, function, serial);
+}
+
+bool nesting_end_span(struct nesting *nesting) {
+    if (!nesting->open.count)
+        return false;
+    uint64_t serial = nesting->open.items[--nesting->open.count].serial;
+    for (size_t i = nesting->nested.count; i-- > recent(nesting->nested.count);) {
+        if (nesting->nested.items[i].serial == serial) {
+            nesting->nested.items[i].has_ended = true;
+            break;
+        }
+    }
+    close_ended_spans(nesting);
+    nesting_emit(nesting, EVENT_SPAN_END, 0, 0);
+    return true;
+}
+
+static void end_spans_from(struct nesting *nesting, uint64_t serial) {
+    for (; nesting->open.count && ARRAY_LAST(nesting->open).serial >= serial; nesting->open.count--)
+        nesting_emit(nesting, EVENT_SPAN_END, 0, 0);
+}
+
+void nesting_cut(struct nesting *nesting, enum event_kind kind, uint32_t depth) {
+    for (;; nesting->depth--) {
+        for (struct nested_span *span; (span = span_at_top(nesting)); nesting->nested.count--) {
+            nesting_emit(nesting, kind, 0, 0);
+            end_spans_from(nesting, span->has_ended ? UINT64_MAX : span->serial);
+        }
+        if (nesting->depth <= depth)
+            break;
+        nesting_emit(nesting, kind, 0, 0);
+    }
+    end_spans_from(nesting, 0);
+    // Spans outside the calls that stay can only close when those have.
+    for (size_t i = nesting->nested.count; i-- && !nesting->nested.items[i].has_ended;)
+        nesting->nested.items[i].has_ended = true;
+    if (nesting->unknown_at > depth)
+        nesting->unknown_at = nesting->unknown_count = 0;
+}
+
+void nesting_free(struct nesting *nesting) {
+    free(nesting->calls.items);
+    free(nesting->open.items);
+    free(nesting->nested.items);
+}

@@ -1,0 +1,77 @@
+// Decoding and whatever the sink does take about as long as each other, so they share the work
+// between two cores. The order of batches, and so every output, is the same as with one.
+#include <pthread.h>
+#include <semaphore.h>
+#include <stdatomic.h>
+
+#include "libraw/reader/events.h"
+
+enum { BATCHES = 8 };
+
+struct pipeline {
+    struct decoder *decoder;
+    const uint32_t *threads;
+    size_t thread_count, next_thread;
+    bool is_in_thread;
+    struct batch batches[BATCHES];
+    sem_t filled, emptied;
+    _Atomic bool cancelled;
+};
+
+static void fill(struct pipeline *pipeline, struct batch *batch) {
+    if (!pipeline->is_in_thread)
+        decoder_start(pipeline->decoder, pipeline->threads[pipeline->next_thread]);
+    decoder_next(pipeline->decoder, batch);
+    pipeline->is_in_thread = !batch->is_last;
+    pipeline->next_thread += batch->is_last;
+}
+
+static void wait_for(sem_t *semaphore) {
+    while (sem_wait(semaphore) != 0) {
+    }
+}
+
+static void *produce(void *argument) {
+    struct pipeline *pipeline = argument;
+    for (size_t turn = 0; pipeline->next_thread < pipeline->thread_count; turn++) {
+        wait_for(&pipeline->emptied);
+        if (pipeline->cancelled)
+            break;
+        fill(pipeline, &pipeline->batches[turn % BATCHES]);
+        sem_post(&pipeline->filled);
+    }
+    return NULL;
+}
+
+bool read_threads(const struct dump *dump, const uint32_t *threads, size_t thread_count,
+                  bool raw_times, struct findings *findings, batch_sink *sink, void *context) {
+    struct pipeline pipeline = {.decoder = decoder_new(dump, raw_times, findings),
+                                .threads = threads,
+                                .thread_count = thread_count};
+    sem_init(&pipeline.filled, 0, 0);
+    sem_init(&pipeline.emptied, 0, BATCHES);
+    uint64_t event_count = 0;
+    for (size_t i = 0; i < thread_count; i++)
+        event_count += dump->threads.items[threads[i]].event_count;
+    pthread_t producer;
+    bool is_parallel =
+        event_count > MAX_FRAME_EVENTS && pthread_create(&producer, NULL, produce, &pipeline) == 0;
+    bool go_on = true;
+    for (size_t turn = 0, done = 0; go_on && done < thread_count; turn += is_parallel) {
+        struct batch *batch = &pipeline.batches[turn % BATCHES];
+        if (is_parallel)
+            wait_for(&pipeline.filled);
+        else
+            fill(&pipeline, batch);
+        done += batch->is_last;
+        go_on = sink(context, batch);
+        pipeline.cancelled = !go_on;
+        sem_post(&pipeline.emptied);
+    }
+    if (is_parallel)
+        pthread_join(producer, NULL);
+    for (size_t i = 0; i < BATCHES; i++)
+        batch_free(&pipeline.batches[i]);
+    decoder_free(pipeline.decoder);
+    return go_on;
+}
