@@ -1,0 +1,275 @@
+#include "libfmt/profile/ranking.h"
+
+#include "libfmt/text/text.h"
+#include "libfmt/text/units.h"
+
+enum { MIN_RESOLVED_TICKS = 2, MIN_TRUSTED_TICKS = 10 };
+
+const struct column_spec column_specs[COLUMNS] = {
+    [COLUMN_SELF] = {"self", TYPE_TIME, "time in the function itself"},
+    [COLUMN_SELF_PERCENT] = {"self%", TYPE_PERCENT, "self as a share of the run"},
+    [COLUMN_TOTAL] = {"total", TYPE_TIME, "time with its callees"},
+    [COLUMN_TOTAL_PERCENT] = {"total%", TYPE_PERCENT, "total as a share of the run"},
+    [COLUMN_CALLS] = {"calls", TYPE_COUNT, "number of calls"},
+    [COLUMN_AVG] = {"avg", TYPE_TIME, "mean length of a call"},
+    [COLUMN_MIN] = {"min", TYPE_CALL_TIME, "shortest call"},
+    [COLUMN_MAX] = {"max", TYPE_CALL_TIME, "longest call"},
+    [COLUMN_P50] = {"p50", TYPE_CALL_TIME, "median call"},
+    [COLUMN_P90] = {"p90", TYPE_CALL_TIME, "90th percentile"},
+    [COLUMN_P99] = {"p99", TYPE_CALL_TIME, "99th percentile"},
+    [COLUMN_WHEN] = {"when", TYPE_TEXT, "when the longest call ran, for --time"},
+    [COLUMN_THREAD] = {"thread", TYPE_TEXT, "where the longest call ran, for --thread"},
+    [COLUMN_LEAST] = {"least", TYPE_TIME, "least total of any process"},
+    [COLUMN_MEAN] = {"mean", TYPE_TIME, "mean total of the processes"},
+    [COLUMN_GREATEST] = {"greatest", TYPE_TIME, "greatest total of any process"},
+    [COLUMN_CPU] = {"cpu", TYPE_TIME, "CPU time of a thread or process"},
+    [COLUMN_FILE] = {"file", TYPE_TEXT, "source file and line"},
+    [COLUMN_MODULE] = {"module", TYPE_TEXT, "program or library"},
+    [COLUMN_NAME] = {"name", TYPE_TEXT, "name"},
+};
+
+struct builder {
+    struct ranking *ranking;
+    struct report *report;
+    const struct ranking_options *options;
+    const struct rows *rows;
+};
+
+static bool needs(const struct builder *builder, enum column first, enum column last) {
+    for (size_t i = 0; i < builder->ranking->column_count; i++)
+        if (builder->ranking->columns[i] >= first && builder->ranking->columns[i] <= last)
+            return true;
+    return builder->options->sort >= first && builder->options->sort <= last;
+}
+
+static void show_columns(struct ranking *ranking, enum column first, enum column last) {
+    for (enum column column = first; column <= last; column++) {
+        size_t at = 0;
+        while (at < ranking->column_count && ranking->columns[at] != column)
+            at++;
+        if (at == ranking->column_count)
+            ranking->columns[ranking->column_count++] = column;
+    }
+}
+
+static void choose_columns(const struct builder *builder, bool is_roomy) {
+    const struct ranking_options *options = builder->options;
+    struct ranking *ranking = builder->ranking;
+    bool has_default = !options->column_count || options->adds_to_default;
+    if (has_default && options->grouping >= BY_THREADS) {
+        show_columns(ranking, COLUMN_TOTAL, COLUMN_CALLS);
+        show_columns(ranking, COLUMN_CPU, COLUMN_CPU);
+    } else if (has_default) {
+        show_columns(ranking, COLUMN_SELF, COLUMN_MAX);
+        // Several dumps are most often the ranks of one job.
+        if (is_roomy && builder->report->dump.runs.count > 1)
+            show_columns(ranking, COLUMN_LEAST, COLUMN_GREATEST);
+    }
+    for (size_t i = 0; i < options->column_count; i++)
+        show_columns(ranking, options->columns[i], options->columns[i]);
+    if (!options->column_count && options->sort > COLUMN_MAX)
+        show_columns(ranking, options->sort, options->sort);
+    show_columns(ranking, COLUMN_NAME, COLUMN_NAME);
+}
+
+static bool is_unresolved(const struct clock_summary *clock, const struct row_figures *figures) {
+    if (clock->tick_ns)
+        return figures->self_ns < (uint64_t)MIN_TRUSTED_TICKS * clock->tick_ns;
+    return figures->intervals &&
+           (figures->self_ns << COST_SHIFT) / figures->intervals < clock->hook_cost;
+}
+
+static void describe_row(const struct builder *builder, struct ranked_line *line,
+                         const struct row_figures *figures) {
+    struct report *report = builder->report;
+    const struct row *row = &builder->rows->list.items[figures->row];
+    line->function = row->function;
+    line->texts[COLUMN_NAME] = row_title(row);
+    line->is_unresolved = is_unresolved(&report->dump.clock, figures);
+    if (figures->calls && needs(builder, COLUMN_WHEN, COLUMN_THREAD)) {
+        // A window ends before what begins at its last moment, so it must not be empty.
+        line->texts[COLUMN_WHEN] = format_text(
+            "%s..%s", format_moment(figures->slowest_from_ns).text,
+            format_moment(MAXIMUM(figures->slowest_to_ns, figures->slowest_from_ns + 1)).text);
+        line->values[COLUMN_THREAD] = report->dump.threads.items[figures->slowest_thread].tid;
+        line->texts[COLUMN_THREAD] = format_text("%u", (unsigned)line->values[COLUMN_THREAD]);
+    }
+    struct place place =
+        needs(builder, COLUMN_FILE, COLUMN_FILE) && builder->options->grouping == BY_FUNCTIONS
+            ? symbols_place(report->symbols, row->function)
+            : (struct place){0};
+    if (place.file) {
+        AUTO_FREE char *file = text_clean(place.file);
+        line->texts[COLUMN_FILE] = format_text("%s:%u", file, place.line);
+    }
+    if (symbols_module(report->symbols, row->function))
+        line->texts[COLUMN_MODULE] = text_clean(symbols_module(report->symbols, row->function));
+}
+
+static void add_totals(struct ranking *ranking, const struct profile *profile) {
+    ranking->calls += profile->calls;
+    ranking->total_ns += profile->total_ns;
+    ranking->subtracted_ns += profile->subtracted_ns;
+}
+
+static int by_process(const void *first, const void *second, void *dump) {
+    const struct thread *threads = ((const struct dump *)dump)->threads.items;
+    uint32_t a = *(const uint32_t *)first, b = *(const uint32_t *)second;
+    return COMPARE(threads[a].process, threads[b].process) ?: COMPARE(a, b);
+}
+
+typedef void part_visitor(const struct builder *builder, const struct profile *profile,
+                          void *context);
+
+// Profiles each thread, or each process, on its own. The report is narrowed to it meanwhile.
+static bool each_part(const struct builder *builder, bool by_thread, part_visitor *visit,
+                      void *context) {
+    struct report *report = builder->report;
+    struct thread_list all = report->threads;
+    AUTO_FREE uint32_t *order = allocate_zeroed(all.count, sizeof *order);
+    for (size_t i = 0; i < all.count; i++)
+        order[i] = all.indices[i];
+    qsort_r(order, all.count, sizeof *order, by_process, &report->dump);
+    const struct thread *threads = report->dump.threads.items;
+    bool built = true;
+    for (size_t start = 0, end; built && start < all.count; start = end) {
+        for (end = start + 1; !by_thread && end < all.count &&
+                              threads[order[end]].process == threads[order[start]].process;)
+            end++;
+        report->threads = (struct thread_list){order + start, end - start};
+        struct profile profile;
+        if ((built = profile_build(&profile, report, builder->rows, false)))
+            visit(builder, &profile, context);
+        profile_free(&profile);
+    }
+    report->threads = all;
+    return built;
+}
+
+static void add_part_line(const struct builder *builder, const struct profile *profile,
+                          void *context) {
+    (void)context;
+    const struct report *report = builder->report;
+    const struct thread *first = report_thread(report, 0);
+    struct ranked_line line = {.values[COLUMN_CALLS] = profile->calls};
+    for (enum column column = COLUMN_SELF; column <= COLUMN_TOTAL_PERCENT; column++)
+        line.values[column] = profile->total_ns;
+    for (size_t i = 0; i < report->threads.count; i++)
+        line.values[COLUMN_CPU] += report_thread(report, i)->cpu_ns;
+    line.texts[COLUMN_NAME] = builder->options->grouping == BY_THREADS
+                                  ? thread_title(first)
+                                  : process_title(&report->dump.processes.items[first->process]);
+    ARRAY_PUSH(builder->ranking->lines, line);
+    add_totals(builder->ranking, profile);
+}
+
+struct spread {
+    const struct profile *whole;
+    uint32_t *seen_in; // for each line, how many processes have it
+    uint32_t processes;
+};
+
+static void add_to_spread(const struct builder *builder, const struct profile *profile,
+                          void *context) {
+    struct spread *spread = context;
+    spread->processes++;
+    ARRAY_EACH(figures, profile->figures) {
+        uint32_t index = spread->whole->figures_of[figures->row];
+        uint64_t *values = builder->ranking->lines.items[index].values;
+        values[COLUMN_LEAST] = spread->seen_in[index]++
+                                   ? MINIMUM(values[COLUMN_LEAST], figures->total_ns)
+                                   : figures->total_ns;
+        values[COLUMN_GREATEST] = MAXIMUM(values[COLUMN_GREATEST], figures->total_ns);
+    }
+}
+
+static bool add_spread(const struct builder *builder, const struct profile *whole) {
+    AUTO_FREE uint32_t *seen_in = allocate_zeroed(whole->figures.count, sizeof *seen_in);
+    struct spread spread = {whole, seen_in, 0};
+    bool built = each_part(builder, false, add_to_spread, &spread);
+    for (size_t i = 0; spread.processes && i < whole->figures.count; i++) {
+        uint64_t *values = builder->ranking->lines.items[i].values;
+        values[COLUMN_LEAST] = seen_in[i] == spread.processes ? values[COLUMN_LEAST] : 0;
+        values[COLUMN_MEAN] = values[COLUMN_TOTAL] / spread.processes;
+    }
+    return built;
+}
+
+static bool add_row_lines(const struct builder *builder) {
+    struct profile profile;
+    bool built = profile_build(&profile, builder->report, builder->rows,
+                               needs(builder, COLUMN_P50, COLUMN_THREAD));
+    ARRAY_EACH(figures, profile.figures) {
+        struct ranked_line line = {.values = {[COLUMN_SELF] = figures->self_ns,
+                                              [COLUMN_SELF_PERCENT] = figures->self_ns,
+                                              [COLUMN_TOTAL] = figures->total_ns,
+                                              [COLUMN_TOTAL_PERCENT] = figures->total_ns,
+                                              [COLUMN_CALLS] = figures->calls,
+                                              [COLUMN_AVG] = figures->avg_ns,
+                                              [COLUMN_MIN] = figures->min_ns,
+                                              [COLUMN_MAX] = figures->max_ns,
+                                              [COLUMN_P50] = figures->percentile_ns[P50],
+                                              [COLUMN_P90] = figures->percentile_ns[P90],
+                                              [COLUMN_P99] = figures->percentile_ns[P99],
+                                              [COLUMN_WHEN] = figures->slowest_from_ns}};
+        describe_row(builder, &line, figures);
+        ARRAY_PUSH(builder->ranking->lines, line);
+    }
+    add_totals(builder->ranking, &profile);
+    built =
+        built && (!needs(builder, COLUMN_LEAST, COLUMN_GREATEST) || add_spread(builder, &profile));
+    profile_free(&profile);
+    return built;
+}
+
+// Text and moments ascend; amounts descend.
+static int in_rank_order(const void *first, const void *second, void *context) {
+    const struct ranked_line *a = first, *b = second;
+    enum column sort = *(const enum column *)context;
+    int order =
+        sort == COLUMN_WHEN || sort == COLUMN_THREAD ? COMPARE(a->values[sort], b->values[sort])
+        : column_specs[sort].type == TYPE_TEXT ? strcmp(a->texts[sort] ?: "", b->texts[sort] ?: "")
+                                               : COMPARE(b->values[sort], a->values[sort]);
+    return order ?: COMPARE(b->values[COLUMN_TOTAL], a->values[COLUMN_TOTAL])
+                 ?: strcmp(a->texts[COLUMN_NAME], b->texts[COLUMN_NAME]);
+}
+
+bool ranking_build(struct ranking *ranking, struct report *report,
+                   const struct ranking_options *options, enum name_style style, bool is_roomy) {
+    *ranking = (struct ranking){0};
+    struct rows places = {0};
+    if (options->grouping != BY_FUNCTIONS)
+        rows_build(&places, &report->dump, report->symbols,
+                   options->grouping == BY_FILES ? ROWS_OF_FILES : ROWS_OF_MODULES, style);
+    struct builder builder = {ranking, report, options,
+                              places.row_of ? &places : report_rows(report, style)};
+    choose_columns(&builder, is_roomy);
+    bool built = options->grouping >= BY_THREADS
+                     ? each_part(&builder, options->grouping == BY_THREADS, add_part_line, NULL)
+                     : add_row_lines(&builder);
+    if (ranking->lines.count)
+        qsort_r(ranking->lines.items, ranking->lines.count, sizeof *ranking->lines.items,
+                in_rank_order, (void *)&options->sort);
+    rows_free(&places);
+    return built;
+}
+
+bool ranking_knows(const struct report *report, const struct ranked_line *line,
+                   enum column column) {
+    if (column_specs[column].type == TYPE_TEXT)
+        return line->texts[column] != NULL;
+    if (column == COLUMN_CPU)
+        return line->values[column] != 0;
+    if (column >= COLUMN_AVG &&
+        (line->function == FUNCTION_ROOT || (column <= COLUMN_P99 && !line->values[COLUMN_CALLS])))
+        return false;
+    return column_specs[column].type != TYPE_CALL_TIME ||
+           line->values[column] >= (uint64_t)MIN_RESOLVED_TICKS * report->dump.clock.tick_ns;
+}
+
+void ranking_free(struct ranking *ranking) {
+    ARRAY_EACH(line, ranking->lines)
+        for (size_t i = 0; i < COLUMNS; i++)
+            free(line->texts[i]);
+    free(ranking->lines.items);
+}

@@ -1,0 +1,69 @@
+// The table behind `top` and csv: its columns, and its lines in order.
+#pragma once
+
+#include "libfmt/profile/profile.h"
+
+enum column {
+    COLUMN_SELF,
+    COLUMN_SELF_PERCENT,
+    COLUMN_TOTAL,
+    COLUMN_TOTAL_PERCENT,
+    COLUMN_CALLS,
+    COLUMN_AVG,
+    COLUMN_MIN,
+    COLUMN_MAX,
+    COLUMN_P50,
+    COLUMN_P90,
+    COLUMN_P99,
+    COLUMN_WHEN,
+    COLUMN_THREAD,
+    COLUMN_LEAST,
+    COLUMN_MEAN,
+    COLUMN_GREATEST,
+    COLUMN_CPU,
+    COLUMN_FILE,
+    COLUMN_MODULE,
+    COLUMN_NAME,
+    COLUMNS,
+};
+
+enum column_type { TYPE_COUNT, TYPE_TIME, TYPE_CALL_TIME, TYPE_PERCENT, TYPE_TEXT };
+
+extern const struct column_spec {
+    const char *name;
+    enum column_type type;
+    const char *help;
+} column_specs[COLUMNS];
+
+enum grouping { BY_FUNCTIONS, BY_FILES, BY_MODULES, BY_THREADS, BY_PROCESSES, GROUPINGS };
+
+struct ranking_options {
+    enum grouping grouping;
+    enum column sort;
+    bool adds_to_default; // rather than `columns` being all that is shown
+    size_t column_count;
+    enum column columns[COLUMNS];
+};
+
+struct ranked_line {
+    uint64_t values[COLUMNS]; // for a percentage, its part; for COLUMN_WHEN, the start
+    char *texts[COLUMNS];     // clean; for columns of TYPE_TEXT
+    uint32_t function;        // the first in the line, or FUNCTION_ROOT
+    bool is_unresolved;       // its self time is mostly below what the clock can tell
+};
+
+struct ranking {
+    size_t column_count;
+    enum column columns[COLUMNS]; // COLUMN_NAME is among them
+    ARRAY(struct ranked_line) lines;
+    uint64_t calls, total_ns, subtracted_ns;
+};
+
+// `is_roomy` allows more columns by default. Free the ranking even after a failure.
+bool ranking_build(struct ranking *ranking, struct report *report,
+                   const struct ranking_options *options, enum name_style style, bool is_roomy);
+void ranking_free(struct ranking *ranking);
+
+// Whether the value says anything: a call far shorter than a tick of the sampled clock has no
+// length.
+bool ranking_knows(const struct report *report, const struct ranked_line *line, enum column column);

@@ -1,0 +1,111 @@
+#include "libfmt/symbols/rows.h"
+
+#include "libfmt/symbols/labels.h"
+#include "libfmt/text/text.h"
+
+struct builder {
+    struct rows *rows;
+    const struct dump *dump;
+    struct symbols *symbols;
+    enum name_style style;
+    struct intern_table keys;
+};
+
+static uint32_t key_index(struct builder *builder, char *key) {
+    uint32_t index = intern_text_index(&builder->keys, key);
+    free(key);
+    return index;
+}
+
+static void add_row(struct builder *builder, uint32_t function, const char *name,
+                    const char *suffix) {
+    AUTO_FREE char *joined = format_text("%s%s", *name ? name : "\"\"", suffix);
+    AUTO_FREE char *clean = text_clean(joined);
+    const char *text = intern_text(&builder->rows->texts, clean);
+    ARRAY_PUSH(builder->rows->list, (struct row){function, 0, text, text});
+}
+
+static bool merges_instances(const struct builder *builder, const struct names *names) {
+    return builder->style == NAMES_SHORT && names->is_template;
+}
+
+// Functions of one family share a row if they also share their place in the source.
+static uint32_t family_of(struct builder *builder, uint32_t index) {
+    const struct function *function = &builder->dump->functions.items[index];
+    const struct names *names = symbols_names(builder->symbols, index);
+    if (function->kind != FUNCTION_CODE)
+        return key_index(builder, format_text("alone %u", index));
+    if (merges_instances(builder, names))
+        return key_index(builder, format_text("template %d %s", names->is_deleting, names->brief));
+    return key_index(builder, format_text("symbol %u %s", function->module, names->raw));
+}
+
+static void group_functions(struct builder *builder) {
+    struct rows *rows = builder->rows;
+    uint32_t count = (uint32_t)builder->dump->functions.count;
+    AUTO_FREE uint32_t *families = allocate_zeroed(count, sizeof *families);
+    AUTO_FREE uint32_t *family_sizes = allocate_zeroed(count, sizeof *family_sizes);
+    for (uint32_t i = 0; i < count; i++)
+        family_sizes[families[i] = family_of(builder, i)]++;
+
+    struct index_map rows_by_place = {0}, instances = {0};
+    for (uint32_t i = 0; i < count; i++) {
+        const struct names *names = symbols_names(builder->symbols, i);
+        struct place place =
+            family_sizes[families[i]] > 1 ? symbols_place(builder->symbols, i) : (struct place){0};
+        uint64_t where =
+            place.file
+                ? (uint64_t)(intern_text_index(&builder->keys, place.file) + 1) << 32 | place.line
+            : merges_instances(builder, names) ? 0
+                                               : i;
+        uint32_t row = rows->row_of[i] =
+            index_map_add(&rows_by_place, families[i], where, (uint32_t)rows->list.count);
+        if (row == rows->list.count)
+            add_row(builder, i,
+                    builder->style == NAMES_SHORT  ? names->brief
+                    : builder->style == NAMES_FULL ? names->full
+                                                   : names->raw,
+                    names->is_deleting && builder->style != NAMES_RAW ? " [deleting]" : "");
+        rows->list.items[row].instances +=
+            index_map_add(&instances, row, (uintptr_t)names->raw, i) == i;
+    }
+    index_map_free(&rows_by_place);
+    index_map_free(&instances);
+    labels_tell_apart(rows, builder->dump, builder->symbols, builder->style);
+}
+
+static void group_by_place(struct builder *builder, enum row_kind kind) {
+    for (uint32_t i = 0; i < builder->dump->functions.count; i++) {
+        const struct function *function = &builder->dump->functions.items[i];
+        const char *name = function->kind == FUNCTION_PSEUDO ? function->name
+                           : function->kind == FUNCTION_SPAN ? "[spans]"
+                           : kind == ROWS_OF_FILES ? symbols_place(builder->symbols, i).file ?: "[unknown file]"
+                                                   : symbols_module(builder->symbols, i) ?: "[unknown module]";
+        builder->rows->row_of[i] = key_index(builder, format_text("%d %s", function->kind, name));
+        if (builder->rows->row_of[i] == builder->rows->list.count)
+            add_row(builder, i, name, "");
+    }
+}
+
+void rows_build(struct rows *rows, const struct dump *dump, struct symbols *symbols,
+                enum row_kind kind, enum name_style style) {
+    *rows = (struct rows){.row_of = allocate_zeroed(dump->functions.count, sizeof *rows->row_of)};
+    struct builder builder = {.rows = rows, .dump = dump, .symbols = symbols, .style = style};
+    if (kind == ROWS_OF_FUNCTIONS)
+        group_functions(&builder);
+    else
+        group_by_place(&builder, kind);
+    intern_table_free(&builder.keys);
+}
+
+void rows_free(struct rows *rows) {
+    free(rows->row_of);
+    free(rows->list.items);
+    intern_table_free(&rows->texts);
+    *rows = (struct rows){0};
+}
+
+char *row_title(const struct row *row) {
+    return row->instances > 1 ? format_text("%s ×%u", row->label, row->instances)
+                              : copy_text(row->label);
+}

@@ -1,0 +1,167 @@
+#include "libfmt/symbols/symbols.h"
+
+#include <inttypes.h>
+
+#include "libfmt/symbols/lookup.h"
+#include "libfmt/text/text.h"
+#include "libfmt/text/units.h"
+
+struct module_state {
+    ARRAY(struct function_name) names;
+    size_t named;
+    bool has_symbols, has_lines, needs_file;
+};
+
+struct symbols {
+    const struct dump *dump;
+    struct symbol_options options;
+    struct messages *messages;
+    struct module_state *modules;
+    struct names *names; // for each function; zeroed until asked for
+    struct intern_table texts;
+};
+
+static int by_address(const void *a, const void *b) {
+    return COMPARE(((const struct function_name *)a)->address,
+                   ((const struct function_name *)b)->address);
+}
+
+struct symbols *symbols_new(const struct dump *dump, const struct symbol_options *options,
+                            struct messages *messages) {
+    struct symbols *symbols = allocate_zeroed(1, sizeof *symbols);
+    *symbols =
+        (struct symbols){.dump = dump,
+                         .options = *options,
+                         .messages = messages,
+                         .modules = allocate_zeroed(dump->modules.count, sizeof *symbols->modules),
+                         .names = allocate_zeroed(dump->functions.count, sizeof *symbols->names)};
+    bool has_new_places =
+        options->refresh || options->paths.sysroot || options->paths.debug_dirs.count;
+    ARRAY_EACH(function, dump->functions) {
+        if (function->module == NO_INDEX)
+            continue;
+        struct module_state *module = &symbols->modules[function->module];
+        ARRAY_PUSH(module->names, (struct function_name){function->address, function->name,
+                                                         function->file, function->line});
+        module->needs_file |= !function->name || (!function->file && has_new_places);
+    }
+    for (size_t i = 0; i < dump->modules.count; i++)
+        ARRAY_SORT(symbols->modules[i].names, by_address);
+    return symbols;
+}
+
+void symbols_free(struct symbols *symbols) {
+    if (!symbols)
+        return;
+    for (size_t i = 0; i < symbols->dump->modules.count; i++)
+        free(symbols->modules[i].names.items);
+    free(symbols->modules);
+    free(symbols->names);
+    intern_table_free(&symbols->texts);
+    free(symbols);
+}
+
+static void warn_of_unnamed(struct symbols *symbols, uint32_t index, const char *problem) {
+    const struct module_state *module = &symbols->modules[index];
+    const char *path = symbols->dump->modules.items[index].path;
+    if (module->named < module->names.count)
+        warn_user(
+            symbols->messages, "%s %s, so %s only an address; %s", path,
+            problem ?: "is stripped or damaged",
+            format_short("%zu of its functions %s", module->names.count - module->named,
+                         module->names.count - module->named == 1 ? "has" : "have")
+                .text,
+            problem
+                ? "put the build that ran, or its debug file, under --debug-dir or --sysroot, or "
+                  "record again"
+                : "put its debug file under --debug-dir, or record a build that is not stripped");
+}
+
+// The file is open only for the moment: a run may have more modules than we have descriptors.
+static void read_file(struct symbols *symbols, uint32_t index, bool with_lines) {
+    struct module_state *module = &symbols->modules[index];
+    struct module_file file = {0};
+    const char *problem =
+        module->needs_file
+            ? module_file_open(&file, &symbols->dump->modules.items[index], &symbols->options.paths)
+            : NULL;
+    if (file.module && with_lines)
+        lookup_lines(&file, module->names.items, module->names.count, &symbols->texts);
+    if (!module->has_symbols) {
+        if (file.module)
+            lookup_symbols(&file, module->names.items, module->names.count);
+        ARRAY_EACH(name, module->names) {
+            if (name->symbol && file.module)
+                name->symbol = intern_text(&symbols->texts, name->symbol);
+            module->named += name->symbol != NULL;
+        }
+        warn_of_unnamed(symbols, index, problem);
+    }
+    module->has_symbols = true;
+    module->has_lines = with_lines || !file.module;
+    module_file_close(&file);
+}
+
+struct module_names symbols_of_module(struct symbols *symbols, uint32_t index, bool with_lines) {
+    const struct module_state *module = &symbols->modules[index];
+    if (with_lines ? !module->has_lines : !module->has_symbols)
+        read_file(symbols, index, with_lines);
+    return (struct module_names){module->names.items, module->names.count, module->named};
+}
+
+static struct function_name find(struct symbols *symbols, const struct function *function,
+                                 bool with_lines) {
+    if (function->module == NO_INDEX)
+        return (struct function_name){0};
+    struct module_names module = symbols_of_module(symbols, function->module, with_lines);
+    return module.names[first_name_from(module.names, module.count, function->address)];
+}
+
+const char *symbols_module(const struct symbols *symbols, uint32_t function) {
+    uint32_t module = symbols->dump->functions.items[function].module;
+    return module == NO_INDEX ? NULL : symbols->dump->modules.items[module].path;
+}
+
+const struct names *symbols_names(struct symbols *symbols, uint32_t index) {
+    const struct function *function = &symbols->dump->functions.items[index];
+    struct names *names = &symbols->names[index];
+    if (names->raw)
+        return names;
+    const char *symbol = find(symbols, function, false).symbol;
+    if (symbol) {
+        *names = demangle_symbol(symbol, &symbols->texts);
+    } else if (function->kind == FUNCTION_CODE) {
+        AUTO_FREE char *name =
+            format_text("%s+0x%" PRIx64, path_name(symbols_module(symbols, index) ?: "[unknown]"),
+                        function->address);
+        *names = plain_names(intern_text(&symbols->texts, name));
+    } else {
+        *names = plain_names(function->name);
+    }
+    return names;
+}
+
+// The first map that matches whole components applies.
+static const char *map_source(struct symbols *symbols, const char *file) {
+    ARRAY_EACH(map, symbols->options.source_maps) {
+        size_t old_length = strcspn(*map, "=");
+        const char *new_prefix = *map + old_length + 1;
+        size_t new_length = strlen(new_prefix);
+        while (old_length && (*map)[old_length - 1] == '/')
+            old_length--;
+        while (new_length && new_prefix[new_length - 1] == '/')
+            new_length--;
+        if (strncmp(file, *map, old_length) == 0 &&
+            (file[old_length] == '/' || !file[old_length])) {
+            const char *rest = file + old_length + (!*new_prefix && file[old_length]);
+            AUTO_FREE char *mapped = format_text("%.*s%s", (int)new_length, new_prefix, rest);
+            return intern_text(&symbols->texts, mapped);
+        }
+    }
+    return file;
+}
+
+struct place symbols_place(struct symbols *symbols, uint32_t function) {
+    struct function_name name = find(symbols, &symbols->dump->functions.items[function], true);
+    return (struct place){name.file ? map_source(symbols, name.file) : NULL, name.line};
+}

@@ -1,0 +1,52 @@
+#include <inttypes.h>
+
+#include "libfmt/writers/writers.h"
+
+// A spreadsheet would run text that starts like a formula; a leading apostrophe keeps it text.
+static void put_text(FILE *out, const char *text) {
+    const char *first = text + strspn(text, " ");
+    fputs(*first && strchr("=+-@", *first) ? "\"'" : "\"", out);
+    for (; *text; text++) {
+        if (*text == '"')
+            putc('"', out);
+        putc(*text, out);
+    }
+    putc('"', out);
+}
+
+static void put_heading(FILE *out, const struct column_spec *spec) {
+    bool is_time = spec->type == TYPE_TIME || spec->type == TYPE_CALL_TIME;
+    fprintf(out, "%.*s%s", (int)strcspn(spec->name, "%"), spec->name,
+            is_time                      ? "_ns"
+            : spec->type == TYPE_PERCENT ? "_percent"
+                                         : "");
+}
+
+static void put_cell(FILE *out, const struct ranking *ranking, const struct ranked_line *line,
+                     enum column column) {
+    if (column_specs[column].type == TYPE_TEXT)
+        put_text(out, line->texts[column]);
+    else if (column_specs[column].type == TYPE_PERCENT)
+        fprintf(out, "%.3f",
+                100.0 * (double)line->values[column] / (double)(ranking->total_ns ?: 1));
+    else
+        fprintf(out, "%" PRIu64, line->values[column]);
+}
+
+bool write_csv(struct report *report, const struct output_options *options) {
+    FILE *out = options->screen.out;
+    struct ranking ranking;
+    bool built = ranking_build(&ranking, report, &options->ranking, options->names, false);
+    for (size_t row = 0; built && row <= ranking.lines.count; row++) {
+        for (size_t i = 0; i < ranking.column_count; i++) {
+            enum column column = ranking.columns[i];
+            if (!row)
+                put_heading(out, &column_specs[column]);
+            else if (ranking_knows(report, &ranking.lines.items[row - 1], column))
+                put_cell(out, &ranking, &ranking.lines.items[row - 1], column);
+            putc(i + 1 < ranking.column_count ? ',' : '\n', out);
+        }
+    }
+    ranking_free(&ranking);
+    return built;
+}

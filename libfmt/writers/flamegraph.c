@@ -1,0 +1,137 @@
+// One self-contained SVG. It is complete without its script, which adds zoom and search.
+#include <inttypes.h>
+
+#include "libfmt/text/text.h"
+#include "libfmt/text/units.h"
+#include "libfmt/writers/writers.h"
+
+enum {
+    WIDTH = 1200,
+    MARGIN = 10,
+    HEADER = 58,
+    ROW_HEIGHT = 17,
+    CHARACTER_WIDTH = 7,
+    TEXT_INSET = 3,
+    MAX_LEVELS = 256,
+    SMALLEST_PART = 10000, // of the total
+};
+
+extern const char flamegraph_script[];
+__asm__(".pushsection .rodata\nflamegraph_script: .incbin \"" FLAMEGRAPH_SCRIPT
+        "\"\n.byte 0\n.popsection");
+
+struct box {
+    uint32_t node;
+    size_t depth;
+    uint64_t start_ns;
+};
+
+typedef ARRAY(struct box) box_array;
+
+// Returns the number of levels, and counts the branches that are too small or too deep.
+static size_t lay_out(box_array *boxes, const struct call_tree *tree, size_t *left_out) {
+    const struct call_node *nodes = tree->nodes.items;
+    uint64_t next_start_ns[MAX_LEVELS + 2] = {0};
+    size_t depth = 0, levels = 1;
+    ARRAY_PUSH(*boxes, (struct box){0});
+    bool is_drawn = true;
+    for (uint32_t node = 0; (node = call_tree_next(tree, node, is_drawn, &depth));) {
+        is_drawn = depth < MAX_LEVELS && nodes[node].total_ns > nodes[0].total_ns / SMALLEST_PART;
+        *left_out += !is_drawn;
+        if (is_drawn) {
+            ARRAY_PUSH(*boxes, (struct box){node, depth, next_start_ns[depth]});
+            levels = MAXIMUM(levels, depth + 1);
+        }
+        next_start_ns[depth + 1] = next_start_ns[depth];
+        next_start_ns[depth] += nodes[node].total_ns;
+    }
+    return levels;
+}
+
+static void put_label(FILE *out, const char *name, double width) {
+    size_t room = width > 2 * TEXT_INSET ? (size_t)(width - 2 * TEXT_INSET) / CHARACTER_WIDTH : 0,
+           size;
+    if (room < 3)
+        return;
+    AUTO_FREE char *cut = NULL;
+    FILE *text = checked(open_memstream(&cut, &size));
+    text_put_end(text, name, room);
+    fclose(text);
+    text_put_xml(out, cut);
+}
+
+static void put_box(FILE *out, const struct box *box, const struct profile *profile,
+                    const char *name, bool is_span, size_t levels) {
+    const struct call_node *node = &profile->tree.nodes.items[box->node];
+    double scale = (WIDTH - 2 * MARGIN) / (double)(profile->total_ns ?: 1);
+    double x = MARGIN + (double)box->start_ns * scale, width = (double)node->total_ns * scale;
+    size_t y = HEADER + (levels - 1 - box->depth) * ROW_HEIGHT;
+    uint32_t hash = head_check((const uint8_t *)name, strlen(name));
+    fprintf(out,
+            "<g class=\"box\" data-start=\"%" PRIu64 "\" data-ns=\"%" PRIu64
+            "\" data-depth=\"%zu\" data-name=\"",
+            box->start_ns, node->total_ns, box->depth);
+    text_put_xml(out, name);
+    fputs("\"><title>", out);
+    text_put_xml(out, name);
+    fprintf(out, ": %s (%s), self %s, %s</title>", format_duration(node->total_ns).text,
+            format_percent(node->total_ns, profile->total_ns).text,
+            format_duration(node->self_ns).text,
+            format_count(box->node ? node->calls : profile->calls, "call").text);
+    fprintf(out,
+            "<rect x=\"%.2f\" y=\"%zu\" width=\"%.2f\" height=\"%d\" fill=\"#%02x%02x%02x\"/><text "
+            "x=\"%.2f\" y=\"%zu\">",
+            x, y, width, ROW_HEIGHT - 1, (is_span ? 120 : 230) + hash % 26, 140 + (hash >> 8) % 80,
+            (is_span ? 200 : 60) + (hash >> 16) % 50, x + TEXT_INSET, y + ROW_HEIGHT - 5);
+    put_label(out, name, width);
+    fputs("</text></g>\n", out);
+}
+
+static void put_header(FILE *out, const struct report *report, size_t levels, size_t left_out) {
+    size_t height = HEADER + levels * ROW_HEIGHT + MARGIN;
+    fprintf(out,
+            "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
+            "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%zu\" viewBox=\"0 0 "
+            "%d %zu\" "
+            "font-family=\"monospace\" font-size=\"11.5\" data-character-width=\"%d\" "
+            "data-text-inset=\"%d\">\n"
+            "<style>.box{cursor:pointer}.box:hover rect{stroke:#000}.box text{pointer-events:none}"
+            ".match rect{fill:#e070e0}.outer{opacity:.5}</style>\n"
+            "<rect id=\"background\" width=\"%d\" height=\"%zu\" fill=\"#fff\"/>\n<text x=\"%d\" "
+            "y=\"24\" font-size=\"16\">",
+            WIDTH, height, WIDTH, height, CHARACTER_WIDTH, TEXT_INSET, WIDTH, height, MARGIN);
+    AUTO_FREE char *command = report_command(report);
+    put_label(out, command, 0.5 * WIDTH);
+    fprintf(out, "</text>\n<text x=\"%d\" y=\"44\" fill=\"#555\">Click to zoom, Esc to go back.",
+            MARGIN);
+    if (left_out)
+        fprintf(out, " Not drawn: %zu branches under 0.01%% or over %d deep.", left_out,
+                MAX_LEVELS);
+    fprintf(out,
+            "</text>\n<text id=\"matched\" x=\"%d\" y=\"48\" text-anchor=\"end\"></text>\n"
+            "<foreignObject x=\"%d\" y=\"8\" width=\"250\" height=\"26\"><input "
+            "xmlns=\"http://www.w3.org/1999/xhtml\" "
+            "id=\"search\" placeholder=\"Search\" style=\"width:240px\"/></foreignObject>\n",
+            WIDTH - MARGIN, WIDTH - MARGIN - 250);
+}
+
+bool write_flamegraph(struct report *report, const struct output_options *options) {
+    FILE *out = options->screen.out;
+    const struct rows *rows = report_rows(report, options->names);
+    struct profile profile;
+    bool built = profile_build(&profile, report, rows, false);
+    if (built) {
+        box_array boxes = {0};
+        size_t left_out = 0, levels = lay_out(&boxes, &profile.tree, &left_out);
+        put_header(out, report, levels, left_out);
+        ARRAY_EACH(box, boxes) {
+            const struct row *row = &rows->list.items[profile.tree.nodes.items[box->node].row];
+            put_box(out, box, &profile, box->node ? row->label : "all",
+                    report->dump.functions.items[row->function].kind == FUNCTION_SPAN, levels);
+        }
+        fprintf(out, "<script><![CDATA[\n%s]]></script>\n</svg>\n", flamegraph_script);
+        free(boxes.items);
+    }
+    profile_free(&profile);
+    return built;
+}

@@ -1,0 +1,85 @@
+// Scripts read this: a key may be added, but never removed or given another meaning.
+#include <inttypes.h>
+
+#include "libfmt/text/text.h"
+#include "libfmt/writers/writers.h"
+
+static void put_function(FILE *out, struct report *report, uint32_t index, const char *name,
+                         const struct row_figures *figures) {
+    static const char *const kinds[] = {"function", "span", "pseudo"};
+    const struct function *function = &report->dump.functions.items[index];
+    struct place place = symbols_place(report->symbols, index);
+    fprintf(out, "{\"address\": \"0x%" PRIx64 "\", \"name\": %s, \"kind\": \"%s\", \"module\": ",
+            function->address, name, kinds[function->kind]);
+    text_put_json(out, symbols_module(report->symbols, index));
+    fputs(", \"file\": ", out);
+    text_put_json(out, place.file);
+    if (place.line)
+        fprintf(out, ", \"line\": %u", place.line);
+    else
+        fputs(", \"line\": null", out);
+    if (function->kind == FUNCTION_SPAN) {
+        fputs(", \"category\": ", out);
+        text_put_json(out, function->category);
+    }
+    fprintf(out,
+            ", \"calls\": %" PRIu64 ", \"total_ns\": %" PRIu64 ", \"self_ns\": %" PRIu64
+            ", \"min_ns\": %" PRIu64 ", \"max_ns\": %" PRIu64 "}",
+            figures->calls, figures->total_ns, figures->self_ns, figures->min_ns, figures->max_ns);
+}
+
+static void put_node(FILE *out, const struct profile *profile, uint32_t id, uint64_t address,
+                     const char *name) {
+    const struct call_node *nodes = profile->tree.nodes.items, *node = &nodes[id];
+    fprintf(out, "{\"id\": %u, \"parent\": %u, \"function\": ", id, node->parent);
+    if (id)
+        fprintf(out, "%u", profile->figures_of[node->row]);
+    else
+        fputs("null", out);
+    fprintf(out,
+            ", \"address\": \"0x%" PRIx64 "\", \"name\": %s, \"calls\": %" PRIu64
+            ", \"total_ns\": %" PRIu64 ", \"self_ns\": %" PRIu64 ", \"children\": [",
+            address, name, node->calls, node->total_ns, node->self_ns);
+    for (uint32_t child = node->first_child; child; child = nodes[child].next_sibling)
+        fprintf(out, "%u%s", child, nodes[child].next_sibling ? ", " : "");
+    fputs("]}", out);
+}
+
+static void put_profile(FILE *out, struct report *report, const struct rows *rows,
+                        const struct profile *profile) {
+    const struct clock_summary *clock = &report->dump.clock;
+    fprintf(out,
+            "{\"version\": 1, \"clock\": \"%s\", \"resolution_ns\": %u, \"subtracted_ns\": %" PRIu64
+            ",\n\"functions\": [",
+            clock->tick_ns ? "sampled" : "precise",
+            clock->tick_ns ?: (clock->hook_cost >> COST_SHIFT) + 1, profile->subtracted_ns);
+    AUTO_FREE char **names = allocate_zeroed(profile->figures.count, sizeof *names);
+    for (size_t i = 0; i < profile->figures.count; i++) {
+        uint32_t function = rows->list.items[profile->figures.items[i].row].function;
+        names[i] = text_json(symbols_names(report->symbols, function)->full);
+        fputs(i ? ",\n" : "\n", out);
+        put_function(out, report, function, names[i], &profile->figures.items[i]);
+    }
+    fputs("],\n\"tree\": [\n", out);
+    put_node(out, profile, 0, 0, "\"root\"");
+    for (uint32_t id = 1; id < profile->tree.nodes.count && !ferror(out); id++) {
+        uint32_t row = profile->tree.nodes.items[id].row;
+        fputs(",\n", out);
+        put_node(out, profile, id,
+                 report->dump.functions.items[rows->list.items[row].function].address,
+                 names[profile->figures_of[row]]);
+    }
+    fputs("]}\n", out);
+    for (size_t i = 0; i < profile->figures.count; i++)
+        free(names[i]);
+}
+
+bool write_json(struct report *report, const struct output_options *options) {
+    const struct rows *rows = report_rows(report, NAMES_FULL);
+    struct profile profile;
+    bool built = profile_build(&profile, report, rows, false);
+    if (built)
+        put_profile(options->screen.out, report, rows, &profile);
+    profile_free(&profile);
+    return built;
+}

@@ -1,0 +1,60 @@
+#include "libfmt/writers/summary.h"
+
+#include "libfmt/text/text.h"
+#include "libfmt/text/units.h"
+
+enum { MIN_WAIT_NS = 5000000, NAMED_WAITERS = 3, LEAST_COMMAND = 12, MAX_COMMAND = 100 };
+
+void note_put(const struct screen *screen, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    AUTO_FREE char *text = format_text_v(format, arguments);
+    va_end(arguments);
+    text_put_wrapped(screen->out, text, screen->width, 0);
+}
+
+// Time is wall time, so a thread that waits looks as busy as one that works.
+static char *waiters_text(const struct report *report) {
+    char *text = NULL;
+    size_t size, count = 0;
+    FILE *out = checked(open_memstream(&text, &size));
+    for (size_t i = 0; i < report->threads.count; i++) {
+        const struct thread *thread = report_thread(report, i);
+        if (thread->wall_ns >= MIN_WAIT_NS && thread->cpu_ns < thread->wall_ns / 2 &&
+            count++ < NAMED_WAITERS) {
+            AUTO_FREE char *title = thread_title(thread);
+            fprintf(out, "%s%s", count > 1 ? ", " : "; mostly waiting: ", title);
+        }
+    }
+    if (count > NAMED_WAITERS)
+        fprintf(out, " and %zu more", count - NAMED_WAITERS);
+    fclose(out);
+    return text;
+}
+
+static char *scope_text(const struct report *report) {
+    if (report->threads.count == 1 && report->dump.threads.count > 1) {
+        AUTO_FREE char *title = thread_title(report_thread(report, 0));
+        return format_text("thread %s", title);
+    }
+    struct index_map processes = {0};
+    for (size_t i = 0; i < report->threads.count; i++)
+        index_map_add(&processes, report_thread(report, i)->process, 0, 0);
+    size_t count = processes.count;
+    index_map_free(&processes);
+    return format_text("%s%s%s", format_count(report->threads.count, "thread").text,
+                       count > 1 ? " of " : "",
+                       count > 1 ? format_count(count, "process").text : "");
+}
+
+void summary_put(const struct report *report, const struct screen *screen, uint64_t calls,
+                 uint64_t total_ns) {
+    AUTO_FREE char *command = report_command(report), *waiters = waiters_text(report),
+                   *scope = scope_text(report);
+    AUTO_FREE char *rest = format_text(": %s, %s in %s%s", format_count(calls, "call").text,
+                                       format_duration(total_ns).text, scope, waiters);
+    size_t room = screen->width - MINIMUM(screen->width, text_width(rest));
+    size_t used =
+        text_put_start(screen->out, command, MINIMUM(MAX_COMMAND, MAXIMUM(room, LEAST_COMMAND)));
+    text_put_wrapped(screen->out, rest, screen->width - MINIMUM(screen->width, used), 0);
+}
