@@ -1,0 +1,57 @@
+// A command of fprof, and what the user asked of it.
+#pragma once
+
+#include "libfmt/writers/writers.h"
+
+enum exit_status { STATUS_OK, STATUS_FAILED, STATUS_USAGE, STATUS_GATE_TRIPPED };
+
+// One bit for each command, so that an option can say which ones take it.
+enum command_bit {
+    FOR_RECORD = 1 << 0,
+    FOR_TOP = 1 << 1,
+    FOR_TREE = 1 << 2,
+    FOR_REPLAY = 1 << 3,
+    FOR_DIFF = 1 << 4,
+    FOR_INFO = 1 << 5,
+    FOR_CONVERT = 1 << 6,
+    FOR_VIEW = 1 << 7,
+    FOR_SYMBOLIZE = 1 << 8,
+};
+
+struct record_options {
+    bool is_sampled, is_paused, skips_names;
+    uint64_t tick_ns, max_size; // 0 if not given
+    int toggle_signal;
+};
+
+struct request {
+    const struct command *command;
+    text_array operands; // dumps, or the program and its arguments
+    const char *output_path;
+    const struct format *format;
+    bool per_thread, wants_help;
+    bool has_names, has_ranking, has_timeline_limits; // rather than the defaults
+    struct record_options record;
+    struct report_options report;
+    struct output_options output;
+    struct messages messages;
+};
+
+struct command {
+    const char *name;
+    enum command_bit bit;
+    const char *operands, *summary, *example;
+    // Returns the exit status. The caller prints the request's messages.
+    int (*run)(struct request *request);
+};
+
+extern const struct command record_command, top_command, tree_command, replay_command, diff_command,
+    info_command, convert_command, view_command, symbolize_command;
+
+// Ends with NULL.
+extern const struct command *const commands[];
+
+// Returns NULL if there is none of that name.
+const struct command *command_named(const char *name);
+
+#define USAGE_ERROR(request, ...) (fail(&(request)->messages, __VA_ARGS__), STATUS_USAGE)

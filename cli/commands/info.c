@@ -1,0 +1,18 @@
+#include "cli/reporting.h"
+
+static bool print(struct request *request, struct report *report) {
+    return reporting_print(request, report, write_info);
+}
+
+static int run(struct request *request) {
+    return reporting_run(request, print);
+}
+
+const struct command info_command = {
+    .name = "info",
+    .bit = FOR_INFO,
+    .operands = "[DUMP...]",
+    .summary = "Describe a dump, and all that was lost or repaired",
+    .example = "fprof info fprof.out.old",
+    .run = run,
+};

@@ -1,0 +1,18 @@
+#include "cli/reporting.h"
+
+static bool print(struct request *request, struct report *report) {
+    return reporting_print(request, report, write_replay);
+}
+
+static int run(struct request *request) {
+    return reporting_run(request, print);
+}
+
+const struct command replay_command = {
+    .name = "replay",
+    .bit = FOR_REPLAY,
+    .operands = "[DUMP...]",
+    .summary = "Show each call in time order",
+    .example = "fprof replay --tail 20",
+    .run = run,
+};

@@ -1,0 +1,18 @@
+#include "cli/reporting.h"
+
+static bool print(struct request *request, struct report *report) {
+    return reporting_print(request, report, write_top);
+}
+
+static int run(struct request *request) {
+    return reporting_run(request, print);
+}
+
+const struct command top_command = {
+    .name = "top",
+    .bit = FOR_TOP,
+    .operands = "[DUMP...]",
+    .summary = "List the functions that took the most time",
+    .example = "fprof top --sort max --columns +p99,when",
+    .run = run,
+};

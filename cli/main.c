@@ -1,0 +1,77 @@
+#include <locale.h>
+#include <unistd.h>
+
+#include "cli/arguments.h"
+#include "cli/console.h"
+#include "cli/help.h"
+#include "cli/output_file.h"
+#include "cli/values.h"
+#include "libfmt/text/suggest.h"
+
+const struct command *const commands[] = {
+    &record_command, &top_command,     &tree_command, &replay_command,    &diff_command,
+    &info_command,   &convert_command, &view_command, &symbolize_command, NULL,
+};
+
+const struct command *command_named(const char *name) {
+    const struct command *const *command = commands;
+    while (*command && strcmp((*command)->name, name) != 0)
+        command++;
+    return *command;
+}
+
+static struct choice command_choice(size_t index) {
+    return (struct choice){commands[index] ? commands[index]->name : NULL, ""};
+}
+
+static int refuse_command(const char *word) {
+    struct suggestions near = {.wanted = word};
+    for (const struct command *const *command = commands; *command; command++)
+        suggestions_consider(&near, (*command)->name);
+    AUTO_FREE char *names = choices_text(command_choice), *hint = suggestions_text(&near);
+    console_say("'%s' is not a command: use %s%s", word, names, hint);
+    return STATUS_USAGE;
+}
+
+static int show_help(const char *topic) {
+    if (!topic)
+        help_put_overview(stdout);
+    else if (command_named(topic))
+        help_put_command(stdout, command_named(topic));
+    else if (strcmp(topic, SHARED_OPTIONS_TOPIC) == 0)
+        help_put_shared_options(stdout);
+    else
+        return refuse_command(topic);
+    return STATUS_OK;
+}
+
+static int run_command(const struct command *command, char *const *words) {
+    struct request request;
+    int status = !request_parse(&request, command, words) ? STATUS_USAGE
+                 : request.wants_help                     ? show_help(command->name)
+                                                          : command->run(&request);
+    fflush(stdout);
+    console_say_all(&request.messages);
+    request_free(&request);
+    return status;
+}
+
+static void exit_for_lack_of_memory(void) {
+    temporary_remove();
+    fputs("fprof: out of memory\n", stderr);
+    _exit(STATUS_FAILED);
+}
+
+int main(int argc, char **argv) {
+    setlocale(LC_CTYPE, "C.UTF-8");
+    on_out_of_memory = exit_for_lack_of_memory;
+    const char *first = argc > 1 ? argv[1] : "help";
+    if (strcmp(first, "help") == 0 || strcmp(first, "--help") == 0 || strcmp(first, "-h") == 0)
+        return show_help(argc > 2 ? argv[2] : NULL);
+    if (strcmp(first, "--version") == 0) {
+        printf("fprof " FPROF_VERSION " (dump format %d)\n", FORMAT_VERSION);
+        return STATUS_OK;
+    }
+    return command_named(first) ? run_command(command_named(first), argv + 2)
+                                : refuse_command(first);
+}
