@@ -4,7 +4,6 @@ project(fprof VERSION 1.0.0 LANGUAGES C
 
 option(FPROF_RUNTIME_ONLY "Build only libfprof, which needs nothing but zstd" OFF)
 option(FPROF_TESTS "Build the tests" OFF)
-option(FPROF_WERROR "Make warnings errors" OFF)
 
 include(GNUInstallDirs)
 include(cmake/flags.cmake)

@@ -22,8 +22,7 @@ target_include_directories(fprof_flags INTERFACE "${PROJECT_SOURCE_DIR}")
 target_compile_definitions(fprof_flags INTERFACE _GNU_SOURCE)
 target_compile_options(fprof_flags INTERFACE
   -Wall -Wextra -Wshadow -Wconversion -Wformat=2 -Wundef -Wvla -Wstrict-prototypes
-  -Wmissing-prototypes -Wno-missing-field-initializers
-  $<$<BOOL:${FPROF_WERROR}>:-Werror>)
+  -Wmissing-prototypes -Wno-missing-field-initializers)
 
 # Finds a library and its header, or names the Debian package that has them.
 function(fprof_require name library header package)

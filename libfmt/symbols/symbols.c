@@ -122,21 +122,21 @@ const char *symbols_module(const struct symbols *symbols, uint32_t function) {
     return module == NO_INDEX ? NULL : symbols->dump->modules.items[module].path;
 }
 
-const struct names *symbols_names(struct symbols *symbols, uint32_t index) {
-    const struct function *function = &symbols->dump->functions.items[index];
-    struct names *names = &symbols->names[index];
+const struct names *symbols_names(struct symbols *symbols, uint32_t function) {
+    const struct function *entry = &symbols->dump->functions.items[function];
+    struct names *names = &symbols->names[function];
     if (names->raw)
         return names;
-    const char *symbol = find(symbols, function, false).symbol;
+    const char *symbol = find(symbols, entry, false).symbol;
     if (symbol) {
         *names = demangle_symbol(symbol, &symbols->texts);
-    } else if (function->kind == FUNCTION_CODE) {
-        AUTO_FREE char *name =
-            format_text("%s+0x%" PRIx64, path_name(symbols_module(symbols, index) ?: "[unknown]"),
-                        function->address);
+    } else if (entry->kind == FUNCTION_CODE) {
+        AUTO_FREE char *name = format_text(
+            "%s+0x%" PRIx64, path_name(symbols_module(symbols, function) ?: "[unknown]"),
+            entry->address);
         *names = plain_names(intern_text(&symbols->texts, name));
     } else {
-        *names = plain_names(function->name);
+        *names = plain_names(entry->name);
     }
     return names;
 }

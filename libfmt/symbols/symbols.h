@@ -33,4 +33,4 @@ struct module_names {
 };
 
 // With `with_lines`, files and lines are filled in too, as the build had them.
-struct module_names symbols_of_module(struct symbols *symbols, uint32_t module, bool with_lines);
+struct module_names symbols_of_module(struct symbols *symbols, uint32_t index, bool with_lines);

@@ -28,7 +28,7 @@ static void collect_edges(edge_array *edges, const struct call_tree *tree) {
         calls_beneath[node->parent] += calls_beneath[i];
         uint32_t caller = tree->nodes.items[node->parent].row;
         uint32_t index = index_map_add(&indices, caller, node->row, (uint32_t)edges->count);
-        if (index == edges->count)
+        if (index >= edges->count)
             ARRAY_PUSH(*edges, (struct edge){.caller = caller, .callee = node->row});
         edges->items[index].calls += node->calls;
         edges->items[index].ns += node->is_outermost ? node->total_ns : 0;

@@ -8,8 +8,16 @@
 #include <string.h>
 
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))
-#define MINIMUM(a, b) ((a) < (b) ? (a) : (b))
-#define MAXIMUM(a, b) ((a) > (b) ? (a) : (b))
+
+// Each argument is evaluated once. The number keeps the names of nested uses apart.
+#define MINIMUM(a, b) PICK(a, <, b, __COUNTER__)
+#define MAXIMUM(a, b) PICK(a, >, b, __COUNTER__)
+#define PICK(a, wins, b, number) PICK_NUMBERED(a, wins, b, number)
+#define PICK_NUMBERED(a, wins, b, number)                                   \
+    ({                                                                      \
+        __typeof__((a) + (b)) first##number = (a), second##number = (b);    \
+        first##number wins second##number ? first##number : second##number; \
+    })
 
 // Called when memory runs out; must not return. It aborts, until a program sets its own.
 extern void (*on_out_of_memory)(void);
@@ -41,7 +49,7 @@ __attribute__((returns_nonnull)) void *array_grow(void *items, size_t *capacity,
                                                   size_t size);
 
 #define ARRAY_RESERVE(array, wanted)                                                   \
-    ((wanted) > (array).capacity                                                       \
+    ((wanted) > (array).capacity || !(array).items                                     \
          ? (void)((array).items = array_grow((array).items, &(array).capacity, wanted, \
                                              sizeof(__typeof__(*(array).items))))      \
          : (void)0)

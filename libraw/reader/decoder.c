@@ -278,7 +278,7 @@ static bool split_body(const struct events_head *head, struct unpacker body,
         return false;
     uint16_t highest = 0;
     for (size_t i = 0; i < head->event_count; i++)
-        highest = MAXIMUM(highest, (uint16_t)code_at(columns->codes, i));
+        highest = (uint16_t)MAXIMUM(highest, (uint16_t)code_at(columns->codes, i));
     return highest < FIRST_ENTRY_CODE + head->functions.count;
 }
 

@@ -95,7 +95,7 @@ struct decoder;
 
 // With `raw_times`, work_ns keeps step with time_ns.
 struct decoder *decoder_new(const struct dump *dump, bool raw_times, struct findings *findings);
-void decoder_start(struct decoder *decoder, uint32_t thread);
+void decoder_start(struct decoder *decoder, uint32_t index);
 
 // Call it until the batch `is_last`.
 void decoder_next(struct decoder *decoder, struct batch *batch);

@@ -30,7 +30,7 @@ static bool add_run(struct survey *survey, uint32_t source, struct unpacker byte
     if (run.ending == ENDING_NONE && index_map_get(&survey->runs, survey->repeat, key) != NO_INDEX)
         survey->repeat++;
     uint32_t index = index_map_add(&survey->runs, survey->repeat, key, (uint32_t)dump->runs.count);
-    if (index == dump->runs.count)
+    if (index >= dump->runs.count)
         ARRAY_PUSH(dump->runs, run);
     dump->runs.items[index] = run;
     survey->clock_offset_ns = run.realtime_ns - run.monotonic_ns;
@@ -42,7 +42,7 @@ static uint32_t find_process(struct survey *survey, uint32_t source, uint64_t ke
     struct dump *dump = survey->dump;
     uint32_t index =
         index_map_add(&survey->processes, survey->repeat, key, (uint32_t)dump->processes.count);
-    if (index == dump->processes.count)
+    if (index >= dump->processes.count)
         ARRAY_PUSH(dump->processes, (struct process){.pid = pid, .command = "", .source = source});
     dump->processes.items[index].name = intern_text(&dump->texts, name);
     return index;
@@ -55,7 +55,7 @@ static void add_metadata(struct survey *survey, struct unpacker *bytes) {
         pair.value = keep_string(survey, bytes, MAX_TEXT_BYTES);
         uint32_t index = index_map_add(&survey->metadata, 0, (uintptr_t)pair.key,
                                        (uint32_t)dump->metadata.count);
-        if (index == dump->metadata.count)
+        if (index >= dump->metadata.count)
             ARRAY_PUSH(dump->metadata, pair);
         dump->metadata.items[index] = pair;
     }
@@ -91,7 +91,7 @@ static uint32_t find_thread(struct survey *survey, uint32_t source) {
         find_process(survey, source, head->process_key, head->pid, head->process_name);
     uint32_t index =
         index_map_add(&survey->threads, process, head->thread_key, (uint32_t)dump->threads.count);
-    if (index == dump->threads.count)
+    if (index >= dump->threads.count)
         ARRAY_PUSH(dump->threads, (struct thread){.process = process,
                                                   .tid = head->tid,
                                                   .start_ns = UINT64_MAX,

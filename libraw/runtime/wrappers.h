@@ -40,10 +40,9 @@ struct real_function {
 };
 
 // The wrapper is named __wrap_NAME here too, so that the archive's link flags do no harm.
-#define WRAP(name)                                                                            \
-    __asm__(".globl " #name "\n.set " #name ", __wrap_" #name);                               \
-    __attribute__((used, section("fprof_reals"))) static struct real_function real_##name = { \
-        #name, 0}
+#define WRAP(name)                                              \
+    __asm__(".globl " #name "\n.set " #name ", __wrap_" #name); \
+    __attribute__((used, section("fprof_reals"))) static struct real_function real_##name = {#name}
 #define REAL(name) wrappers_real(&real_##name, __builtin_return_address(0))
 
 HIDDEN void *wrappers_real(struct real_function *real, void *caller);

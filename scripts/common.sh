@@ -1,0 +1,41 @@
+# shellcheck shell=bash
+# What the scripts share: the Debian packages that each job needs, and the build.
+# shellcheck disable=SC2034 # the scripts that source this use the variables
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+build=${FPROF_BUILD:-$root/build}
+
+build_packages=(cmake make gcc libc6-dev libzstd-dev libelf-dev libdw-dev libiberty-dev)
+test_packages=(
+    g++ gfortran clang lld libclang-rt-dev libomp-dev libcmocka-dev python3-pytest zstd
+    pkg-config git
+)
+large_packages=(
+    valgrind duktape-dev nlohmann-json3-dev kcachegrind dbus
+)
+lint_packages=(clang-format clang-tidy shellcheck flake8 mypy)
+bench_packages=(g++ clang python3 uftrace linux-perf duktape-dev nlohmann-json3-dev)
+
+as_root() {
+    if ((EUID == 0)); then "$@"; else sudo "$@"; fi
+}
+
+install_missing() {
+    local package missing=()
+    for package; do
+        [[ $(dpkg-query -W -f='${db:Status-Status}\n' "$package" 2>/dev/null) =~ (^|$'\n')installed ]] ||
+            missing+=("$package")
+    done
+    ((${#missing[@]})) || return 0
+    echo "Installing ${missing[*]}" >&2
+    as_root apt-get update -qq
+    as_root env DEBIAN_FRONTEND=noninteractive \
+        apt-get install -qq --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# The arguments go to CMake.
+build_fprof() {
+    cmake -S "$root" -B "$build" --log-level=WARNING -DCMAKE_RULE_MESSAGES=OFF \
+        -DCMAKE_TARGET_MESSAGES=OFF "$@" >&2
+    cmake --build "$build" --parallel "$(nproc)" >&2
+}

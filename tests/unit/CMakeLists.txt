@@ -1,0 +1,11 @@
+fprof_require(cmocka cmocka cmocka.h libcmocka-dev)
+
+file(GLOB suites CONFIGURE_DEPENDS test_*.c)
+foreach(suite IN LISTS suites)
+  get_filename_component(name "${suite}" NAME_WE)
+  add_executable(${name} "${suite}")
+  target_link_libraries(${name} PRIVATE fprof_fmt fprof_cmocka)
+  string(REPLACE test_ unit. test ${name})
+  add_test(NAME ${test} COMMAND ${name})
+  set_tests_properties(${test} PROPERTIES LABELS unit)
+endforeach()
