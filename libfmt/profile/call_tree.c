@@ -45,6 +45,8 @@ static void link_children(struct call_tree *tree) {
     struct call_node *nodes = tree->nodes.items;
     size_t count = tree->nodes.count - 1;
     AUTO_FREE uint32_t *order = allocate_zeroed(count, sizeof *order);
+    for (uint32_t i = 0; i <= count; i++)
+        nodes[i].first_child = nodes[i].next_sibling = 0;
     for (uint32_t i = 0; i < count; i++)
         order[i] = i + 1;
     qsort_r(order, count, sizeof *order, lightest_first, nodes);

@@ -13,10 +13,12 @@ enum { MAX_TREE_NODES = 1 << 25 };
 struct call_node {
     uint32_t parent, row;
     uint64_t calls, total_ns;
+    // While the tree grows, these are guesses: the child that was last entered first, and the
+    // sibling that last followed. Afterwards they link the children, heaviest first. 0 for none.
+    uint32_t first_child, next_sibling;
     // Set by call_tree_finish:
     uint64_t self_ns;
-    uint32_t first_child, next_sibling; // heaviest first; 0 for none
-    bool is_outermost;                  // no ancestor has the same row
+    bool is_outermost; // no ancestor has the same row
 };
 
 struct child_slot {

@@ -45,8 +45,10 @@ struct builder {
 };
 
 static inline void note_extremes(struct extremes *extremes, uint64_t ns) {
-    extremes->max_ns = MAXIMUM(extremes->max_ns, ns);
-    extremes->inverted_min_ns = MAXIMUM(extremes->inverted_min_ns, ~ns);
+    if (__builtin_expect(ns > extremes->max_ns, 0))
+        extremes->max_ns = ns;
+    if (__builtin_expect(~ns > extremes->inverted_min_ns, 0))
+        extremes->inverted_min_ns = ~ns;
 }
 
 static void note_call(struct builder *builder, const struct open_call *call, uint64_t ns,
@@ -138,7 +140,8 @@ static void leave(struct builder *builder, const struct batch *batch, size_t i) 
 
 // The inner loop: what `enter` and `leave` do for a plain call on a known path, in registers.
 // Returns the index of the first event that is something else.
-static size_t take_plain_calls(struct builder *builder, const struct batch *batch, size_t i) {
+static __attribute__((noinline)) size_t take_plain_calls(struct builder *builder,
+                                                         const struct batch *batch, size_t i) {
     const struct call_tree *tree = &builder->profile->tree;
     struct call_node *nodes = tree->nodes.items;
     struct child_slot *slots = tree->slots;
@@ -148,22 +151,28 @@ static size_t take_plain_calls(struct builder *builder, const struct batch *batc
     const size_t count = batch->count;
     const int shift = tree->shift;
     struct open_call *top = &ARRAY_LAST(builder->stack), *outermost = builder->stack.items + 1;
-    for (; i < count && top >= outermost; i++) {
+    if (top < outermost)
+        return i;
+    // Programs repeat themselves, so a guess saves most look-ups, and their cache misses.
+    uint32_t *guess = &nodes[top->node].first_child;
+    for (; i < count; i++) {
         uint32_t event = events[i];
-        if (event_kind(event) == EVENT_ENTER) {
-            uint32_t row = row_of[event],
-                     node = call_tree_slot(slots, shift, child_key(top->node, row))->node;
-            if (!node)
+        if (event < event_of(EVENT_EXIT, 0)) {
+            uint32_t row = row_of[event], node = *guess;
+            if (nodes[node].row != row &&
+                !(*guess = node = call_tree_slot(slots, shift, child_key(top->node, row))->node))
                 break;
             nodes[node].calls++;
+            guess = &nodes[node].first_child;
             top++;
             top->node = node;
             top->row = row;
             top->start_ns = work_ns[i];
             top->earlier_ns = 0;
-        } else if (event_kind(event) == EVENT_EXIT && !top->earlier_ns && top > outermost) {
+        } else if (event == event_of(EVENT_EXIT, 0) && !top->earlier_ns && top > outermost) {
             uint64_t ns = work_ns[i] - top->start_ns;
             nodes[top->node].total_ns += ns;
+            guess = &nodes[top->node].next_sibling;
             note_extremes(&extremes[top->row], ns);
             top--;
         } else {

@@ -66,7 +66,7 @@ static void put_box(FILE *out, const struct box *box, const struct profile *prof
     double scale = (WIDTH - 2 * MARGIN) / (double)(profile->total_ns ?: 1);
     double x = MARGIN + (double)box->start_ns * scale, width = (double)node->total_ns * scale;
     size_t y = HEADER + (levels - 1 - box->depth) * ROW_HEIGHT;
-    uint32_t hash = head_check((const uint8_t *)name, strlen(name));
+    uint32_t hash = (uint32_t)hash_of(name, strlen(name));
     fprintf(out,
             "<g class=\"box\" data-start=\"%" PRIu64 "\" data-ns=\"%" PRIu64
             "\" data-depth=\"%zu\" data-name=\"",

@@ -179,7 +179,7 @@ static void take_event(struct walker *walker, const struct batch *batch, size_t 
 
 // A name is written again only if it has changed.
 static bool is_news(struct walker *walker, uint32_t pid, uint64_t tid, const char *name) {
-    uint32_t check = head_check((const uint8_t *)name, strlen(name)) >> 1;
+    uint32_t check = (uint32_t)hash_of(name, strlen(name)) >> 1;
     uint32_t known = index_map_get(&walker->named, pid, tid);
     index_map_remove(&walker->named, pid, tid);
     index_map_add(&walker->named, pid, tid, check);

@@ -66,11 +66,11 @@ void index_map_free(struct index_map *map) {
     *map = (struct index_map){0};
 }
 
-static uint64_t hash_of(const uint8_t *bytes, size_t size) {
+uint64_t hash_of(const void *bytes, size_t size) {
     uint64_t hash = size;
     for (size_t at = 0; at < size; at += sizeof hash) {
         uint64_t word = 0;
-        memcpy(&word, bytes + at, MINIMUM(sizeof word, size - at));
+        memcpy(&word, (const char *)bytes + at, MINIMUM(sizeof word, size - at));
         hash = mix(hash ^ word);
     }
     return hash;

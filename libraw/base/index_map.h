@@ -22,6 +22,8 @@ uint32_t index_map_add(struct index_map *map, uint32_t small, uint64_t large, ui
 void index_map_remove(struct index_map *map, uint32_t small, uint64_t large);
 void index_map_free(struct index_map *map);
 
+uint64_t hash_of(const void *bytes, size_t size);
+
 struct interned {
     char *bytes; // followed by a zero; never moves
     size_t size;

@@ -5,8 +5,11 @@
 
 #include "libraw/format/kernel.h"
 
+// zstd has changed the name of this value, but not the number.
+enum { HUFFMAN_ALWAYS = 1 };
+
 static const ZSTD_compressionParameters parameters = {
-    .windowLog = 16,
+    .windowLog = 17,
     .chainLog = 12,
     .hashLog = 13,
     .searchLog = 1,
@@ -35,9 +38,34 @@ static bool create_context(struct compressor *compressor) {
     ZSTD_CCtx_setParameter(context, ZSTD_c_chainLog, (int)parameters.chainLog);
     ZSTD_CCtx_setParameter(context, ZSTD_c_hashLog, (int)parameters.hashLog);
     ZSTD_CCtx_setParameter(context, ZSTD_c_minMatch, (int)parameters.minMatch);
-    ZSTD_CCtx_setParameter(context, ZSTD_c_checksumFlag, 1);
+    ZSTD_CCtx_setParameter(context, ZSTD_c_literalCompressionMode, HUFFMAN_ALWAYS);
     ZSTD_CCtx_setParameter(context, ZSTD_c_contentSizeFlag, 1);
     return true;
+}
+
+static ZSTD_CCtx *context_for(struct compressor *compressor, enum redundancy redundancy,
+                              bool has_checksum) {
+    if (!compressor->context && !create_context(compressor))
+        return NULL;
+    ZSTD_CCtx *context = compressor->context;
+    ZSTD_CCtx_reset(context, ZSTD_reset_session_only);
+    ZSTD_CCtx_setParameter(context, ZSTD_c_checksumFlag, has_checksum);
+    // At this strategy the target length is the step of the search for repeats.
+    ZSTD_CCtx_setParameter(context, ZSTD_c_targetLength,
+                           redundancy == FEW_VALUES ? ZSTD_TARGETLENGTH_MAX : 0);
+    return context;
+}
+
+void compress_column(struct compressor *compressor, struct piece column, enum redundancy redundancy,
+                     struct packer *packer) {
+    ZSTD_CCtx *context = context_for(compressor, redundancy, false);
+    size_t size = context ? ZSTD_compress2(context, packer->at, (size_t)(packer->end - packer->at),
+                                           column.bytes, column.size)
+                          : 0;
+    if (!size || ZSTD_isError(size))
+        packer->overflowed = true;
+    else
+        packer->at += size;
 }
 
 static bool feed(ZSTD_CCtx *context, ZSTD_outBuffer *output, struct piece piece,
@@ -48,27 +76,22 @@ static bool feed(ZSTD_CCtx *context, ZSTD_outBuffer *output, struct piece piece,
 }
 
 struct piece compress_record(struct compressor *compressor, enum record_kind kind,
-                             struct piece head, const struct piece *columns, size_t column_count) {
+                             struct piece head, struct piece body) {
     struct record_prefix prefix = {FORMAT_MAGIC, FORMAT_VERSION, (uint16_t)kind,
-                                   (uint32_t)head.size, head_check(head.bytes, head.size)};
-    size_t size = sizeof prefix + head.size;
-    for (size_t i = 0; i < column_count; i++)
-        size += columns[i].size;
-    if (size > MAX_RECORD_BYTES || (!compressor->context && !create_context(compressor)) ||
+                                   (uint32_t)head.size};
+    size_t size = sizeof prefix + head.size + body.size;
+    ZSTD_CCtx *context = context_for(compressor, REPEATS, true);
+    if (size > MAX_RECORD_BYTES || !context ||
         !scratch_reserve(&compressor->output, &compressor->output_capacity,
                          ZSTD_COMPRESSBOUND(size) + 1024))
         return (struct piece){0};
 
-    ZSTD_CCtx *context = compressor->context;
     ZSTD_outBuffer output = {compressor->output, compressor->output_capacity, 0};
-    ZSTD_CCtx_reset(context, ZSTD_reset_session_only);
     ZSTD_CCtx_setPledgedSrcSize(context, size);
-    // Each piece ends a zstd block: a column gets an entropy table of its own, and the head can
-    // be inflated alone.
+    // The head ends a zstd block, so that the body does not spoil its entropy table.
     bool fed = feed(context, &output, (struct piece){&prefix, sizeof prefix}, ZSTD_e_continue) &&
-               feed(context, &output, head, column_count ? ZSTD_e_flush : ZSTD_e_end);
-    for (size_t i = 0; fed && i < column_count; i++)
-        fed = feed(context, &output, columns[i], i + 1 < column_count ? ZSTD_e_flush : ZSTD_e_end);
+               feed(context, &output, head, body.size ? ZSTD_e_flush : ZSTD_e_continue) &&
+               feed(context, &output, body, ZSTD_e_end);
     return (struct piece){compressor->output, fed ? output.pos : 0};
 }
 

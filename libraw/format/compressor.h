@@ -4,6 +4,7 @@
 #include <stdbool.h>
 
 #include "libraw/format/format.h"
+#include "libraw/format/packer.h"
 
 // Starts zeroed. One thread at a time may use it.
 struct compressor {
@@ -18,9 +19,19 @@ struct piece {
     size_t size;
 };
 
+// What there is to gain from a column.
+enum redundancy {
+    REPEATS,
+    FEW_VALUES, // in no order: repeats would be many and short, and cost more than they save
+};
+
+// Packs a column as a zstd frame of its own, with no checksum.
+void compress_column(struct compressor *compressor, struct piece column, enum redundancy redundancy,
+                     struct packer *packer);
+
 // Returns the frame, valid until the next call, or an empty piece when out of memory.
 struct piece compress_record(struct compressor *compressor, enum record_kind kind,
-                             struct piece head, const struct piece *columns, size_t column_count);
+                             struct piece head, struct piece body);
 
 void compressor_release(struct compressor *compressor);
 

@@ -10,7 +10,8 @@ enum {
 struct columns {
     uint16_t codes[MAX_FRAME_EVENTS];
     uint8_t deltas[MAX_FRAME_EVENTS];
-    uint8_t escapes[MAX_FRAME_EVENTS * 6];
+    uint8_t escapes[MAX_FRAME_EVENTS * MAX_VARINT_BYTES];
+    uint8_t body[MAX_FRAME_EVENTS * (4 + MAX_VARINT_BYTES) + MARK_HEAP_BYTES];
     uint32_t entries[MAX_ENTRIES], modules[MAX_ENTRIES]; // catalog ids
     uint32_t stack[MAX_TOLD_STACK];                      // codes
     struct told_span spans[MAX_TOLD_SPANS];
@@ -52,38 +53,81 @@ static uint32_t code_of(struct frame *frame, uint32_t id) {
     return frame->codes_by_id[id];
 }
 
-static void split_ring(struct frame *frame, const struct spool_block *block) {
-    struct columns *columns = frame->columns;
-    struct packer escapes = packer_over(columns->escapes, sizeof columns->escapes);
-    const uint32_t *codes_by_id = frame->codes_by_id;
-    const uint32_t start = block->start, id_limit = frame->id_limit;
-    uint64_t previous = 0;
-    uint32_t count = 0;
-    for (; count < RING_SLOTS; count++) {
-        uint64_t slot =
-            atomic_load_explicit(&block->ring[(start + count) % RING_SLOTS], memory_order_acquire);
-        uint32_t id = slot_id(slot);
-        if (!(slot & SLOT_FULL) || id >= id_limit)
-            break;
-        // The table holds the fixed codes too, plus one, so that exits need no branch.
-        uint32_t code = codes_by_id[id];
-        if (__builtin_expect(!code, 0))
-            code = code_of(frame, id);
-        columns->codes[count] = (uint16_t)(code - (id < FIRST_CATALOG_ID));
+// A slot's two halves, which the loops below take one at a time.
+struct __attribute__((may_alias)) halves {
+    uint32_t ticks, id;
+};
 
-        uint64_t ticks = slot % SLOT_TICK_LIMIT, delta = ticks - previous;
-        if (__builtin_expect(delta >= DELTA_ESCAPE, 0)) {
-            if (ticks < previous) { // another core's counter lags a little
-                columns->deltas[count] = 0;
-                continue;
-            }
-            pack_varint(&escapes, delta - DELTA_ESCAPE);
-            delta = DELTA_ESCAPE;
-        }
-        columns->deltas[count] = (uint8_t)delta;
-        previous = ticks;
+enum { GROUP = 16, RUN_SLOTS = 2048 };
+
+// Returns false if one of the slots has no code yet. With no need to know which, it takes five
+// instructions for each.
+static inline bool take_group(uint16_t *restrict codes, const volatile struct halves *slots,
+                              const uint32_t *codes_by_id, uint32_t id_limit) {
+#pragma GCC unroll 16
+    for (size_t i = 0; i < GROUP; i++) {
+        uint32_t id = slots[i].id;
+        if (__builtin_expect(id >= id_limit || !codes_by_id[id], 0))
+            return false;
+        codes[i] = (uint16_t)codes_by_id[id];
     }
-    frame->event_count = count;
+    return true;
+}
+
+// Returns how many of the slots hold events.
+static size_t take_codes(struct frame *frame, const volatile struct halves *slots, size_t count) {
+    uint16_t *codes = frame->columns->codes + frame->event_count;
+    const uint32_t *codes_by_id = frame->codes_by_id, id_limit = frame->id_limit;
+    size_t done = 0;
+    while (done < count) {
+        while (done + GROUP <= count &&
+               take_group(codes + done, slots + done, codes_by_id, id_limit))
+            done += GROUP;
+        for (size_t end = done + GROUP; done < end && done < count; done++) {
+            uint32_t id = slots[done].id;
+            if (id == CODE_NONE || id >= id_limit)
+                return done;
+            codes[done] = (uint16_t)(codes_by_id[id] ?: code_of(frame, id));
+        }
+    }
+    return done;
+}
+
+static inline uint8_t delta_byte(uint32_t delta) {
+    return delta < DELTA_ESCAPE ? (uint8_t)delta : DELTA_ESCAPE;
+}
+
+// Two passes, so that the first is vectorized and the second skips most of the column.
+static void take_deltas(uint8_t *restrict deltas, const struct halves *restrict slots, size_t count,
+                        uint32_t earlier_ticks, struct packer *escapes) {
+    deltas[0] = delta_byte(slots[0].ticks - earlier_ticks);
+    for (size_t i = 1; i < count; i++)
+        deltas[i] = delta_byte(slots[i].ticks - slots[i - 1].ticks);
+    for (const uint8_t *at = deltas; (at = memchr(at, DELTA_ESCAPE, count - (size_t)(at - deltas)));
+         at++) {
+        size_t i = (size_t)(at - deltas);
+        pack_varint(escapes, (uint64_t)slots[i].ticks - (i ? slots[i - 1].ticks : earlier_ticks));
+    }
+}
+
+static void split_ring(struct frame *frame, const struct spool_block *block) {
+    struct packer escapes = packer_over(frame->columns->escapes, sizeof frame->columns->escapes);
+    const struct halves *ring = (const void *)block->ring;
+    uint32_t ticks = 0;
+    for (bool is_full = true; is_full && frame->event_count < MAX_FRAME_EVENTS;) {
+        // In runs that do not wrap, and that stay in the cache between the passes.
+        size_t first = (block->start + frame->event_count) % RING_SLOTS;
+        size_t run = RUN_SLOTS - first % RUN_SLOTS, room = MAX_FRAME_EVENTS - frame->event_count;
+        size_t count = take_codes(frame, ring + first, run < room ? run : room);
+        atomic_thread_fence(memory_order_acquire);
+        if (count) {
+            take_deltas(frame->columns->deltas + frame->event_count, ring + first, count, ticks,
+                        &escapes);
+            ticks = ring[first + count - 1].ticks;
+        }
+        frame->event_count += (uint32_t)count;
+        is_full = count == run;
+    }
     frame->escapes_size = packer_size(&escapes);
 }
 
@@ -172,7 +216,7 @@ struct piece encode_events(struct encoder *encoder, const struct process_facts *
                           .codes_by_id = (void *)encoder->codes_by_id,
                           .id_limit = id_limit};
     for (uint32_t code = 0; code < FIRST_CATALOG_ID; code++)
-        frame.codes_by_id[code] = code + 1;
+        frame.codes_by_id[code] = code;
     split_ring(&frame, block); // first, so that the codes of events fit 16 bits
     number_open_calls(&frame, block);
     size_t marks_size = atomic_load(&block->marks_size);
@@ -189,13 +233,18 @@ struct piece encode_events(struct encoder *encoder, const struct process_facts *
     if (frame.damaged || head.overflowed || marks_size > MARK_HEAP_BYTES)
         return (struct piece){0};
 
-    const struct piece columns[] = {
-        {frame.columns->codes, frame.event_count * sizeof(uint16_t)},
-        {frame.columns->deltas, frame.event_count},
-        {frame.columns->escapes, frame.escapes_size},
-        {block->marks, marks_size},
-    };
-    return compress_record(&encoder->compressor, RECORD_EVENTS,
-                           (struct piece){head.start, packer_size(&head)}, columns,
-                           sizeof columns / sizeof *columns);
+    struct compressor *compressor = &encoder->compressor;
+    struct packer body = packer_over(frame.columns->body, sizeof frame.columns->body);
+    compress_column(compressor,
+                    (struct piece){frame.columns->codes, frame.event_count * sizeof(uint16_t)},
+                    REPEATS, &body);
+    compress_column(compressor, (struct piece){frame.columns->deltas, frame.event_count},
+                    facts->tick_ns ? REPEATS : FEW_VALUES, &body);
+    pack_bytes(&body, frame.columns->escapes, frame.escapes_size);
+    pack_bytes(&body, block->marks, marks_size);
+    if (body.overflowed)
+        return (struct piece){0};
+    return compress_record(compressor, RECORD_EVENTS,
+                           (struct piece){head.start, packer_size(&head)},
+                           (struct piece){body.start, packer_size(&body)});
 }

@@ -15,7 +15,7 @@ static struct piece finish(struct encoder *encoder, enum record_kind kind,
     if (head->overflowed)
         return (struct piece){0};
     return compress_record(&encoder->compressor, kind,
-                           (struct piece){head->start, packer_size(head)}, NULL, 0);
+                           (struct piece){head->start, packer_size(head)}, (struct piece){0});
 }
 
 struct piece encode_run(struct encoder *encoder, const struct run_facts *run) {

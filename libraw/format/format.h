@@ -14,8 +14,8 @@ enum {
 
 enum {
     MAX_RECORD_BYTES = 32 << 20,
-    MAX_FRAME_EVENTS = 1 << 15,
-    MAX_TOLD_STACK = MAX_FRAME_EVENTS, // enough to mend the stack after one lost frame
+    MAX_FRAME_EVENTS = (1 << 16) - 16, // so that their codes fit 16 bits
+    MAX_TOLD_STACK = 1 << 15,
     MAX_TOLD_SPANS = 256,
     MAX_DEPTH = (1 << 22) - 1,
     MAX_FUNCTIONS = 1 << 22,
@@ -34,13 +34,13 @@ struct record_prefix {
     uint16_t version;
     uint16_t kind;
     uint32_t head_size;
-    uint32_t head_check; // lets a reader trust the head without inflating the body
 };
 
 enum record_kind { RECORD_RUN = 1, RECORD_PROCESS, RECORD_EVENTS, RECORD_NAMES };
 
 // The first column of a frame. From FIRST_ENTRY_CODE on, a code enters a function or begins a span.
 enum event_code {
+    CODE_NONE,
     CODE_EXIT,
     CODE_FORCED_EXIT, // the exit hook never ran, and a later exit gave that away
     CODE_STRAY_EXIT,  // an exit hook ran for a function that was not on the stack
@@ -97,12 +97,4 @@ enum {
 
 static inline uint64_t ticks_to_ns(uint64_t ticks, uint64_t scale) {
     return (uint64_t)(((unsigned __int128)ticks * scale) >> SCALE_SHIFT);
-}
-
-// FNV-1a.
-static inline uint32_t head_check(const uint8_t *head, size_t size) {
-    uint32_t check = 0x811c9dc5;
-    for (size_t i = 0; i < size; i++)
-        check = (check ^ head[i]) * 0x01000193;
-    return check;
 }

@@ -13,24 +13,20 @@
 #define SPOOL_MAGIC UINT64_C(0x316c6f6f70737066) // "fpspool1"
 
 enum {
-    RING_SLOTS = MAX_FRAME_EVENTS,
+    RING_SLOTS = 1 << 16, // of which MAX_FRAME_EVENTS are empty when a frame begins
     MARK_HEAP_BYTES = 64 << 10,
 };
 
-// An empty slot of a ring holds the 32-bit position at which it will next be filled. A full one
-// holds, from the top: SLOT_FULL, SLOT_SPAN, a catalog id or an event code, and the ticks since
-// the frame's base.
-#define SLOT_FULL (UINT64_C(1) << 63)
-#define SLOT_SPAN (UINT64_C(1) << 62)
-enum { SLOT_TICK_BITS = 62 - CATALOG_ID_BITS };
-#define SLOT_TICK_LIMIT (UINT64_C(1) << SLOT_TICK_BITS)
+// The upper half of a slot is a catalog id or an event code, and the lower half the ticks since the
+// frame's base. An empty slot has CODE_NONE, and the position at which it will next be filled.
+#define SLOT_TICK_LIMIT (UINT64_C(1) << 32)
 
 static inline uint64_t slot_for(uint64_t id) {
-    return SLOT_FULL | id << SLOT_TICK_BITS;
+    return id << 32;
 }
 
 static inline uint32_t slot_id(uint64_t slot) {
-    return (uint32_t)(slot >> SLOT_TICK_BITS) & ((1U << CATALOG_ID_BITS) - 1);
+    return (uint32_t)(slot >> 32);
 }
 
 struct process_facts {

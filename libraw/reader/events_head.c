@@ -4,7 +4,7 @@
 #define SPAN_PLACE (NO_INDEX - 1)
 
 // Far above any real clock or hook, and low enough that no sum of times overflows.
-#define MAX_SCALE (UINT64_C(1) << (SCALE_SHIFT + 14))
+#define MAX_SCALE (UINT64_C(1) << (SCALE_SHIFT + 12))
 #define MAX_TIME_NS (UINT64_C(1) << 62)
 enum { MAX_HOOK_COST = 1 << 30 };
 

@@ -7,7 +7,6 @@
 enum {
     READ_BYTES = 64 << 10,
     MAX_FRAME_BYTES = ZSTD_COMPRESSBOUND(MAX_RECORD_BYTES) + 1024,
-    MAX_WINDOW_LOG = 25,
     CHECKSUM_FLAG = 1 << 2, // in the byte after the magic
 };
 
@@ -45,31 +44,15 @@ static struct piece frame_at(struct inflater *inflater, const struct source *sou
     }
 }
 
-// Inflates only as many blocks as hold the prefix and the head. Returns their size, or 0.
-static size_t inflate_head(ZSTD_DCtx *context, struct piece frame, byte_array *content,
-                           size_t content_size) {
-    ZSTD_DCtx_reset(context, ZSTD_reset_session_only);
-    ZSTD_inBuffer input = {frame.bytes, 0, 0};
-    ZSTD_outBuffer output = {content->items, content_size, 0};
-    struct record_prefix prefix = {0};
-    for (size_t hint = 1; output.pos < sizeof prefix + prefix.head_size;) {
-        if (!hint || input.size == frame.size)
-            return 0;
-        input.size = MINIMUM(input.size + hint, frame.size);
-        hint = ZSTD_decompressStream(context, &output, &input);
-        if (ZSTD_isError(hint))
-            return 0;
-        if (output.pos >= sizeof prefix) {
-            memcpy(&prefix, content->items, sizeof prefix);
-            if (prefix.magic != FORMAT_MAGIC)
-                return 0;
-        }
-    }
-    return output.pos;
+// Returns the size, or an error code of zstd's, which is no size.
+static size_t inflate(struct inflater *inflater, struct piece frame, void *content,
+                      size_t capacity) {
+    inflater->context = inflater->context ?: checked(ZSTD_createDCtx());
+    return ZSTD_decompressDCtx(inflater->context, content, capacity, frame.bytes, frame.size);
 }
 
 bool inflate_record(struct inflater *inflater, const struct source *source, uint64_t offset,
-                    enum inflate_depth depth, byte_array *content, struct record *record) {
+                    byte_array *content, struct record *record) {
     struct piece frame = frame_at(inflater, source, offset);
     *record = (struct record){.frame_size = frame.size};
     if (!frame.size)
@@ -84,24 +67,9 @@ bool inflate_record(struct inflater *inflater, const struct source *source, uint
     if (magic != ZSTD_MAGICNUMBER || content_size < sizeof prefix ||
         content_size > MAX_RECORD_BYTES || !(((const uint8_t *)frame.bytes)[4] & CHECKSUM_FLAG))
         return false;
-    if (!inflater->context) {
-        inflater->context = checked(ZSTD_createDCtx());
-        ZSTD_DCtx_setParameter(inflater->context, ZSTD_d_windowLogMax, MAX_WINDOW_LOG);
-    }
     ARRAY_RESERVE(*content, content_size);
-    size_t size = 0;
-    if (depth == INFLATE_EVENTS_HEAD) {
-        if (!(size = inflate_head(inflater->context, frame, content, content_size)))
-            return false;
-        memcpy(&prefix, content->items, sizeof prefix);
-        if (prefix.kind != RECORD_EVENTS || prefix.version != FORMAT_VERSION)
-            size = 0;
-    }
-    bool whole = !size;
-    if (whole)
-        size = ZSTD_decompressDCtx(inflater->context, content->items, content_size, frame.bytes,
-                                   frame.size);
-    if (ZSTD_isError(size) || size < sizeof prefix)
+    size_t size = inflate(inflater, frame, content->items, content_size);
+    if (size != content_size)
         return false;
 
     memcpy(&prefix, content->items, sizeof prefix);
@@ -111,8 +79,14 @@ bool inflate_record(struct inflater *inflater, const struct source *source, uint
     record->head = unpack_bytes(&record->body, prefix.head_size);
     if (prefix.magic == FORMAT_MAGIC && prefix.version > FORMAT_VERSION)
         return true; // nothing more is known of it
-    return prefix.magic == FORMAT_MAGIC && prefix.version && !record->head.failed &&
-           (whole || head_check(record->head.at, prefix.head_size) == prefix.head_check);
+    return prefix.magic == FORMAT_MAGIC && prefix.version && !record->head.failed;
+}
+
+bool inflate_column(struct inflater *inflater, struct unpacker *body, void *column, size_t size) {
+    struct unpacker frame =
+        unpack_bytes(body, ZSTD_findFrameCompressedSize(body->at, unpacker_left(body)));
+    return !frame.failed &&
+           inflate(inflater, (struct piece){frame.at, unpacker_left(&frame)}, column, size) == size;
 }
 
 uint64_t inflater_find_frame(struct inflater *inflater, const struct source *source, uint64_t from,

@@ -18,14 +18,12 @@ struct record {
     struct unpacker head, body;
 };
 
-enum inflate_depth {
-    INFLATE_WHOLE,
-    INFLATE_EVENTS_HEAD, // of a frame of events, only the head is inflated and checked
-};
-
 // Returns whether an intact record starts at the offset. It then points into `content`.
 bool inflate_record(struct inflater *inflater, const struct source *source, uint64_t offset,
-                    enum inflate_depth depth, byte_array *content, struct record *record);
+                    byte_array *content, struct record *record);
+
+// Takes a zstd frame from the body. Returns whether it held just `size` bytes.
+bool inflate_column(struct inflater *inflater, struct unpacker *body, void *column, size_t size);
 
 // The first offset in [from, limit) at which a frame might start, or `limit`.
 uint64_t inflater_find_frame(struct inflater *inflater, const struct source *source, uint64_t from,

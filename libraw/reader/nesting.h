@@ -37,6 +37,14 @@ struct nesting {
 // Makes room for this many more calls.
 void nesting_reserve(struct nesting *nesting, size_t more);
 
+// Lets time pass with no hook in it.
+static inline void nesting_pass_until(struct nesting *nesting, uint64_t time_ns) {
+    if (time_ns > nesting->time_ns) {
+        nesting->work += (time_ns - nesting->time_ns) << COST_SHIFT;
+        nesting->time_ns = time_ns;
+    }
+}
+
 void nesting_emit(struct nesting *nesting, enum event_kind kind, uint32_t function, uint64_t extra);
 
 // `token` ties a resume to its suspend; 0 for none.

@@ -6,7 +6,7 @@
 
 #include "libraw/reader/events.h"
 
-enum { BATCHES = 8 };
+enum { BATCHES = 4, YIELDS_BEFORE_SLEEP = 1000 };
 
 struct pipeline {
     struct decoder *decoder;
@@ -26,7 +26,13 @@ static void fill(struct pipeline *pipeline, struct batch *batch) {
     pipeline->next_thread += batch->is_last;
 }
 
+// Threads that sleep after every batch get woken on one another's core, and so take turns.
 static void wait_for(sem_t *semaphore) {
+    for (int i = 0; i < YIELDS_BEFORE_SLEEP; i++) {
+        if (sem_trywait(semaphore) == 0)
+            return;
+        sched_yield();
+    }
     while (sem_wait(semaphore) != 0) {
     }
 }

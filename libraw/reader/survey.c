@@ -178,8 +178,7 @@ bool survey_source(struct survey *survey, uint32_t index, bool is_live, struct m
     survey->inflater.source = NULL; // the sources may have moved
     for (uint64_t offset = 0; offset < limit;) {
         struct record record;
-        bool intact = inflate_record(&survey->inflater, source, offset, INFLATE_EVENTS_HEAD,
-                                     &survey->content, &record);
+        bool intact = inflate_record(&survey->inflater, source, offset, &survey->content, &record);
         if (intact && record.version > FORMAT_VERSION)
             return fail(messages,
                         "%s has dump format version %u, but this fprof reads up to version %d; "

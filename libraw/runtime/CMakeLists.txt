@@ -16,7 +16,9 @@ else()
   # Outlined atomics are calls, and would give the hooks a stack frame.
   add_compile_options(-mno-outline-atomics -mbranch-protection=none)
 endif()
-set_source_files_properties(frame.c PROPERTIES COMPILE_OPTIONS -O3)
+set_source_files_properties(frame.c ../format/encode_events.c PROPERTIES COMPILE_OPTIONS -O3)
+# Pairing the two stores to the shadow stack takes more instructions than it saves.
+set_source_files_properties(hooks.c PROPERTIES COMPILE_OPTIONS -fno-tree-slp-vectorize)
 set_source_files_properties(private_string.c PROPERTIES COMPILE_OPTIONS
   "-O3;-fno-builtin;$<$<C_COMPILER_ID:GNU>:-fno-tree-loop-distribute-patterns>")
 

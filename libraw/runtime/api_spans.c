@@ -23,7 +23,7 @@ static void begin_slowly(struct thread *thread, void *argument) {
     if (!id || thread->is_off)
         return;
     mark_reserve(thread);
-    thread_emit(thread, slot_for(id) | SLOT_SPAN);
+    thread_emit(thread, slot_for(id));
     push_span(thread, id, thread->depth);
     if (request->arg_count)
         mark_write(thread, &(struct mark_request){MARK_SPAN_ARGS, .name = "", .args = request->args,
@@ -38,7 +38,7 @@ static bool try_begin(const char *category, const char *name, bool has_args) {
     uint32_t depth = (uint32_t)(mode == MODE_PAUSED ? local.paused_cursor : cursor);
     bool begun = id && depth != NO_DEPTH &&
                  (mode == MODE_PAUSED || (is_recording_mode(mode) && !has_args &&
-                                          try_commit(cursor, mode, slot_for(id) | SLOT_SPAN, 0)));
+                                          try_commit(cursor, mode, slot_for(id), 0)));
     if (begun)
         push_span(local.thread, id, depth);
     return begun || mode == MODE_OFF;

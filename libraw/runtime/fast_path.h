@@ -26,13 +26,13 @@ struct call {
 };
 
 struct local {
-    volatile uint64_t key;
+    uint64_t key;
     volatile uint64_t cursor;
     volatile uint64_t paused_cursor; // at NO_DEPTH unless paused
-    volatile uint64_t base;          // the ticks that a slot's time counts from
-    volatile uint64_t *volatile ring;
-    struct call *volatile calls; // the shadow stack; calls[0] matches no function
-    volatile uint32_t capacity;  // the greatest depth that `calls` can hold
+    uint64_t base;                   // the ticks that a slot's time counts from
+    uint64_t *ring;
+    struct call *calls; // the shadow stack; calls[0] matches no function
+    uint32_t capacity;  // the greatest depth that `calls` can hold
     uint32_t lock_depth;
     bool in_slow_path, is_registered;
     struct thread *thread;
@@ -56,9 +56,17 @@ extern HIDDEN struct hot hot;
 
 HIDDEN uint64_t monotonic_ns(void);
 
+// Keeps reads in order against a signal handler. Unlike volatile, it costs no instructions.
+ALWAYS_INLINE void then(void) {
+    atomic_signal_fence(memory_order_seq_cst);
+}
+
 ALWAYS_INLINE uint64_t current_mode(void) {
+    then();
     const _Atomic uint64_t *gate = atomic_load_explicit(&hot.gate, memory_order_relaxed);
-    return local.key - atomic_load_explicit(gate, memory_order_relaxed);
+    uint64_t mode = local.key - atomic_load_explicit(gate, memory_order_relaxed);
+    then();
+    return mode;
 }
 
 ALWAYS_INLINE bool is_recording_mode(uint64_t mode) {
@@ -72,7 +80,7 @@ ALWAYS_INLINE uint64_t mode_ticks(uint64_t mode) {
                                 : monotonic_ns();
 }
 
-ALWAYS_INLINE volatile uint64_t *slot_at(uint64_t cursor) {
+ALWAYS_INLINE uint64_t *slot_at(uint64_t cursor) {
     return &local.ring[(cursor >> 32) % RING_SLOTS];
 }
 
@@ -80,23 +88,30 @@ ALWAYS_INLINE bool is_fresh(uint64_t cursor) {
     return *slot_at(cursor) == cursor >> 32;
 }
 
-ALWAYS_INLINE bool try_commit(uint64_t cursor, uint64_t mode, uint64_t event, int depth_change) {
+ALWAYS_INLINE bool try_commit_at(uint64_t *slot, uint64_t cursor, uint64_t mode, uint64_t event,
+                                 int depth_change) {
     uint64_t ticks = mode_ticks(mode) - local.base;
     if (UNLIKELY(ticks >= SLOT_TICK_LIMIT ||
-                 !local_compare_and_swap(slot_at(cursor), cursor >> 32, event | ticks)))
+                 !local_compare_and_swap(slot, cursor >> 32, event + ticks)))
         return false;
     local.cursor = cursor + CURSOR_STEP + (uint64_t)(int64_t)depth_change;
     return true;
 }
 
+ALWAYS_INLINE bool try_commit(uint64_t cursor, uint64_t mode, uint64_t event, int depth_change) {
+    return try_commit_at(slot_at(cursor), cursor, mode, event, depth_change);
+}
+
 ALWAYS_INLINE bool try_record_enter(uint64_t cursor, uint64_t mode, struct call call) {
     uint32_t depth = (uint32_t)cursor;
     uint64_t id = id_table_probe(&hot.ids_by_address, call.function);
+    uint64_t *slot = slot_at(cursor);
     // Under a stale cursor, the next line would overwrite a call that is still open.
-    if (UNLIKELY(!id || depth >= local.capacity || !is_fresh(cursor)))
+    if (UNLIKELY(!id || depth >= local.capacity || *slot != cursor >> 32))
         return false;
-    local.calls[depth + 1] = call;
-    return try_commit(cursor, mode, slot_for(id), 1);
+    then();
+    local.calls[(uint64_t)depth + 1] = call;
+    return try_commit_at(slot, cursor, mode, slot_for(id), 1);
 }
 
 ALWAYS_INLINE bool try_record_exit(uint64_t cursor, uint64_t mode, uintptr_t function) {
@@ -107,14 +122,17 @@ ALWAYS_INLINE bool try_record_exit(uint64_t cursor, uint64_t mode, uintptr_t fun
 // While paused, only the shadow stack is kept, so that later calls get their true callers.
 ALWAYS_INLINE bool try_track_enter(struct call call) {
     uint64_t cursor = local.paused_cursor;
+    then();
     if (UNLIKELY((uint32_t)cursor >= local.capacity))
         return false;
-    local.calls[(uint32_t)cursor + 1] = call;
+    then();
+    local.calls[(uint64_t)(uint32_t)cursor + 1] = call;
     return local_compare_and_swap(&local.paused_cursor, cursor, cursor + CURSOR_STEP + 1);
 }
 
 ALWAYS_INLINE bool try_track_exit(uintptr_t function) {
     uint64_t cursor = local.paused_cursor;
+    then();
     return LIKELY((uint32_t)cursor != NO_DEPTH &&
                   local.calls[(uint32_t)cursor].function == function) &&
            local_compare_and_swap(&local.paused_cursor, cursor, cursor + CURSOR_STEP - 1);

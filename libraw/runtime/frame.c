@@ -76,7 +76,7 @@ static void begin(struct thread *thread, void (*change)(struct thread *)) {
     struct spool_block *block = thread->block;
     uint32_t used = thread->position - block->start;
     block->revision |= 1;
-    empty_slots(block, block->start + RING_SLOTS, used);
+    empty_slots(block, block->start + MAX_FRAME_EVENTS, used);
     block->start = thread->position;
     block->marks_size = 0;
     block->facts.first_event += used;
@@ -126,12 +126,13 @@ bool frame_bind(struct thread *thread) {
 
 void frame_replay(struct thread *thread) {
     const struct spool_block *block = thread->block;
-    for (; thread->position - block->start < RING_SLOTS; thread->position++) {
-        uint64_t slot = block->ring[thread->position % RING_SLOTS];
-        if (!(slot & SLOT_FULL))
+    for (; thread->position - block->start < MAX_FRAME_EVENTS; thread->position++) {
+        uint32_t id = slot_id(block->ring[thread->position % RING_SLOTS]);
+        if (id == CODE_NONE)
             break;
-        thread->depth += slot_id(slot) >= FIRST_CATALOG_ID && !(slot & SLOT_SPAN);
-        thread->depth -= slot_id(slot) == CODE_EXIT;
+        const struct catalog_entry *entry = catalog_at(registry_catalog(), id);
+        thread->depth += entry && entry->kind == CATALOG_FUNCTION;
+        thread->depth -= id == CODE_EXIT;
     }
 }
 

@@ -14,7 +14,8 @@ struct id_slot {
 };
 
 struct id_slots {
-    uint64_t mask, count;
+    uint64_t offset_mask;
+    uint32_t capacity, count;
     struct id_slot slots[];
 };
 
@@ -46,14 +47,23 @@ ALWAYS_INLINE uint64_t id_hash(uint64_t key) {
     return key * UINT64_C(0x9e3779b97f4a7c15) >> 32;
 }
 
+// Offsets are in bytes, which saves a hook two shifts.
+ALWAYS_INLINE struct id_slot *id_slot_at(struct id_slots *slots, uint64_t offset) {
+    return (struct id_slot *)((char *)slots->slots + (offset & slots->offset_mask));
+}
+
 // Returns 0 if the key is absent. The table must not be empty.
 ALWAYS_INLINE uint64_t id_table_probe(const struct id_table *table, uint64_t key) {
-    const struct id_slots *slots = atomic_load_explicit(&table->current, memory_order_acquire);
-    for (uint64_t index = id_hash(key);; index++) {
-        const struct id_slot *slot = &slots->slots[index & slots->mask];
+    struct id_slots *slots = atomic_load_explicit(&table->current, memory_order_acquire);
+    for (uint64_t offset = id_hash(key);; offset += sizeof(struct id_slot)) {
+        const struct id_slot *slot = id_slot_at(slots, offset);
         uint64_t found = atomic_load_explicit(&slot->key, memory_order_acquire);
-        if (LIKELY(found == key))
-            return atomic_load_explicit(&slot->id, memory_order_relaxed);
+        if (LIKELY(found == key)) {
+            uint64_t id = atomic_load_explicit(&slot->id, memory_order_relaxed);
+            if (!id)
+                __builtin_unreachable();
+            return id;
+        }
         if (!found)
             return 0;
     }

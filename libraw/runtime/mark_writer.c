@@ -14,7 +14,7 @@ _Static_assert(FPROF_MAX_NAME == MAX_LABEL_BYTES && FPROF_MAX_TEXT == MAX_TEXT_B
 
 void mark_reserve(struct thread *thread) {
     if (thread->recording && (thread->block->marks_size + MAX_MARK_BYTES > MARK_HEAP_BYTES ||
-                              thread->position - thread->block->start + 2 > RING_SLOTS)) {
+                              thread->position - thread->block->start + 2 > MAX_FRAME_EVENTS)) {
         thread_flush(thread);
         thread->recording = thread_is_bound(thread);
     }

@@ -84,8 +84,17 @@ int strcmp(const char *first, const char *second) {
     return strncmp(first, second, SIZE_MAX);
 }
 
+// A word at a time, for the encoder's sake.
 void *memchr(const void *bytes, int byte, size_t size) {
-    for (const uint8_t *at = bytes; size--; at++)
+    const uint64_t ones = UINT64_MAX / 0xff;
+    const uint8_t *at = bytes;
+    for (uint64_t word; size >= sizeof word; size -= sizeof word, at += sizeof word) {
+        __builtin_memcpy(&word, at, sizeof word);
+        word ^= ones * (uint8_t)byte;
+        if ((word - ones) & ~word & ones << 7)
+            break;
+    }
+    for (; size--; at++)
         if (*at == (uint8_t)byte)
             return (void *)at;
     return NULL;

@@ -47,7 +47,7 @@ void thread_publish(struct thread *thread) {
     local.paused_cursor = (local.paused_cursor & ~(CURSOR_STEP - 1)) + CURSOR_STEP +
                           (thread->recording ? NO_DEPTH : thread->depth);
     local.base = thread->base;
-    local.ring = thread->block ? (volatile uint64_t *)thread->block->ring : NULL;
+    local.ring = thread->block ? (uint64_t *)thread->block->ring : NULL;
     local.calls = thread->calls;
     local.capacity = thread->capacity;
     if (thread->gate && (!is_late || !thread->recording))
@@ -65,7 +65,7 @@ void thread_flush(struct thread *thread) {
 }
 
 static void make_room(struct thread *thread, uint32_t events) {
-    if (thread->position - thread->block->start + events > RING_SLOTS ||
+    if (thread->position - thread->block->start + events > MAX_FRAME_EVENTS ||
         thread->now - thread->base >= SLOT_TICK_LIMIT) {
         thread_flush(thread);
         thread->recording &= thread_is_bound(thread);
@@ -142,7 +142,7 @@ static void resume_recording(struct thread *thread) {
         const struct open_span *span = &thread->spans[thread->span_count];
         if (thread->span_count < known_spans && span->depth <= thread->depth) {
             thread_emit(thread, slot_for(CODE_RESUME));
-            thread_emit(thread, slot_for(span->id) | SLOT_SPAN);
+            thread_emit(thread, slot_for(span->id));
             thread->span_count++;
         } else {
             thread_resume_call(thread, thread->calls[thread->depth + 1]);
