@@ -3,7 +3,8 @@ fprof_require(zstd libzstd.a zstd.h libzstd-dev)
 
 set(format_sources
   format/clock.c format/compressor.c format/dump_file.c format/dump_path.c
-  format/encode_events.c format/encode_records.c format/salvage.c format/settings.c)
+  format/encode_events.c format/encode_records.c format/repeats.c format/salvage.c
+  format/settings.c)
 list(TRANSFORM format_sources PREPEND "${CMAKE_CURRENT_SOURCE_DIR}/")
 
 add_subdirectory(runtime)

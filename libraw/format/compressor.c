@@ -1,9 +1,7 @@
 #include "libraw/format/compressor.h"
 
-#define ZSTD_STATIC_LINKING_ONLY
-#include <zstd.h>
-
 #include "libraw/format/kernel.h"
+#include "libraw/format/repeats.h"
 
 // zstd has changed the name of this value, but not the number.
 enum { HUFFMAN_ALWAYS = 1 };
@@ -28,11 +26,12 @@ bool scratch_reserve(uint8_t **buffer, size_t *capacity, size_t size) {
 
 // A static context never calls malloc.
 static bool create_context(struct compressor *compressor) {
-    compressor->context_size = ZSTD_estimateCStreamSize_usingCParams(parameters);
-    compressor->context = kernel_allocate(compressor->context_size);
-    if (!compressor->context)
+    size_t size = ZSTD_estimateCStreamSize_usingCParams(parameters);
+    compressor->memory_size = sizeof(struct repeats) + size;
+    if (!(compressor->repeats = kernel_allocate(compressor->memory_size)))
         return false;
-    ZSTD_CCtx *context = ZSTD_initStaticCStream(compressor->context, compressor->context_size);
+    ZSTD_CCtx *context = compressor->context =
+        ZSTD_initStaticCStream(compressor->repeats + 1, size);
     ZSTD_CCtx_setParameter(context, ZSTD_c_compressionLevel, 1);
     ZSTD_CCtx_setParameter(context, ZSTD_c_windowLog, (int)parameters.windowLog);
     ZSTD_CCtx_setParameter(context, ZSTD_c_chainLog, (int)parameters.chainLog);
@@ -56,16 +55,31 @@ static ZSTD_CCtx *context_for(struct compressor *compressor, enum redundancy red
     return context;
 }
 
-void compress_column(struct compressor *compressor, struct piece column, enum redundancy redundancy,
-                     struct packer *packer) {
-    ZSTD_CCtx *context = context_for(compressor, redundancy, false);
-    size_t size = context ? ZSTD_compress2(context, packer->at, (size_t)(packer->end - packer->at),
-                                           column.bytes, column.size)
-                          : 0;
+static void take_compressed(struct packer *packer, size_t size) {
     if (!size || ZSTD_isError(size))
         packer->overflowed = true;
     else
         packer->at += size;
+}
+
+void compress_codes(struct compressor *compressor, const uint16_t *codes, size_t count,
+                    struct packer *packer) {
+    ZSTD_CCtx *context = context_for(compressor, REPEATS, false);
+    struct repeats *repeats = compressor->repeats;
+    take_compressed(packer, !context ? 0
+                                     : ZSTD_compressSequences(
+                                           context, packer->at, (size_t)(packer->end - packer->at),
+                                           repeats->found, repeats_find(repeats, codes, count),
+                                           codes, count * sizeof *codes));
+}
+
+void compress_column(struct compressor *compressor, struct piece column, enum redundancy redundancy,
+                     struct packer *packer) {
+    ZSTD_CCtx *context = context_for(compressor, redundancy, false);
+    take_compressed(packer, !context ? 0
+                                     : ZSTD_compress2(context, packer->at,
+                                                      (size_t)(packer->end - packer->at),
+                                                      column.bytes, column.size));
 }
 
 static bool feed(ZSTD_CCtx *context, ZSTD_outBuffer *output, struct piece piece,
@@ -96,7 +110,7 @@ struct piece compress_record(struct compressor *compressor, enum record_kind kin
 }
 
 void compressor_release(struct compressor *compressor) {
-    kernel_unmap(compressor->context, compressor->context_size);
+    kernel_unmap(compressor->repeats, compressor->memory_size);
     kernel_unmap(compressor->output, compressor->output_capacity);
     *compressor = (struct compressor){0};
 }

@@ -8,8 +8,9 @@
 
 // Starts zeroed. One thread at a time may use it.
 struct compressor {
+    struct repeats *repeats; // followed by the context
     void *context;
-    size_t context_size;
+    size_t memory_size;
     uint8_t *output;
     size_t output_capacity;
 };
@@ -25,7 +26,9 @@ enum redundancy {
     FEW_VALUES, // in no order: repeats would be many and short, and cost more than they save
 };
 
-// Packs a column as a zstd frame of its own, with no checksum.
+// These pack a column as a zstd frame of its own, with no checksum.
+void compress_codes(struct compressor *compressor, const uint16_t *codes, size_t count,
+                    struct packer *packer);
 void compress_column(struct compressor *compressor, struct piece column, enum redundancy redundancy,
                      struct packer *packer);
 
