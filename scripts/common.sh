@@ -16,7 +16,7 @@ large_packages=(
     rustc meson
 )
 lint_packages=(clang-format clang-tidy shellcheck flake8 mypy)
-bench_packages=(g++ clang python3 uftrace linux-perf duktape-dev nlohmann-json3-dev)
+bench_packages=(g++ clang python3 time uftrace duktape-dev nlohmann-json3-dev)
 
 as_root() {
     if ((EUID == 0)); then "$@"; else sudo "$@"; fi
@@ -35,9 +35,10 @@ install_missing() {
         apt-get install -qq --no-install-recommends "${missing[@]}" >/dev/null
 }
 
-# The arguments go to CMake.
+# Takes ON to build the tests too, or OFF.
 build_fprof() {
-    cmake -S "$root" -B "$build" --log-level=WARNING -DCMAKE_RULE_MESSAGES=OFF \
-        -DCMAKE_TARGET_MESSAGES=OFF "$@" >&2
+    echo "Building in $build" >&2
+    cmake -S "$root" -B "$build" -DCMAKE_RULE_MESSAGES=OFF -DCMAKE_TARGET_MESSAGES=OFF \
+        -DFPROF_TESTS="$1" >/dev/null
     cmake --build "$build" --parallel "$(nproc)" >&2
 }

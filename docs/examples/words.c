@@ -1,0 +1,64 @@
+// Counts the words of a made-up text. It is slower than it should be: see docs/walkthrough.md.
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { WORDS = 100000, VOCABULARY = 20000, BUCKETS = 32768, WORD_BYTES = 8 };
+
+struct entry {
+    struct entry *next;
+    int count;
+    char word[WORD_BYTES];
+};
+
+static struct entry *buckets[BUCKETS];
+
+static void make_word(char *word) {
+    static unsigned long state = 1;
+    state = state * 6364136223846793005UL + 1442695040888963407UL;
+    snprintf(word, WORD_BYTES, "%lx", (state >> 33) % VOCABULARY);
+}
+
+static unsigned hash(const char *word) {
+    unsigned sum = 0;
+    for (; *word; word++)
+        sum = sum + (unsigned char)*word;
+    return sum;
+}
+
+static int is_entry_for(const struct entry *entry, const char *word) {
+    return strcmp(entry->word, word) == 0;
+}
+
+static struct entry *find(struct entry *entry, const char *word) {
+    while (entry && !is_entry_for(entry, word))
+        entry = entry->next;
+    return entry;
+}
+
+static struct entry *add(struct entry **bucket, const char *word) {
+    struct entry *entry = calloc(1, sizeof *entry);
+    if (!entry)
+        abort();
+    memcpy(entry->word, word, WORD_BYTES);
+    entry->next = *bucket;
+    return *bucket = entry;
+}
+
+// Returns whether the word is new.
+static int count_word(const char *word) {
+    struct entry **bucket = &buckets[hash(word) % BUCKETS];
+    struct entry *entry = find(*bucket, word);
+    return (entry ? entry : add(bucket, word))->count++ == 0;
+}
+
+int main(void) {
+    int different = 0;
+    for (int i = 0; i < WORDS; i++) {
+        char word[WORD_BYTES] = "";
+        make_word(word);
+        different += count_word(word);
+    }
+    printf("%d words, %d different\n", WORDS, different);
+    return 0;
+}
