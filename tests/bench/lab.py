@@ -23,7 +23,7 @@ RECIPES = {
     "json": ("g++", INSTRUMENT, *JSON),
     "js-plain": (*CLANG, *JS),
     "js-after-inlining": (*CLANG, f"{INSTRUMENT}-after-inlining", *JS),
-    "json-plain": ("g++", "-gdwarf-4", *JSON),
+    "json-plain": ("g++", "-gdwarf-4", "-fno-ipa-icf", *JSON),
     "json-recommended": (
         "g++", INSTRUMENT, f"{INSTRUMENT}-exclude-file-list=/usr/include/c++,/usr/lib/gcc", *JSON),
 }
