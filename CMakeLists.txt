@@ -1,22 +1,24 @@
 cmake_minimum_required(VERSION 3.22)
-project(fprof VERSION 1.0.0 LANGUAGES C
-  DESCRIPTION "Function-call profiler for C, C++ and Fortran")
+project(fprof LANGUAGES C DESCRIPTION "Function-call profiler for C, C++ and Fortran")
+# Given to project(), this would become the version of a parent project that has none.
+set(FPROF_VERSION 1.0.0)
 
 option(FPROF_RUNTIME_ONLY "Build only libfprof, which needs nothing but zstd" OFF)
 option(FPROF_TESTS "Build the tests" OFF)
 
-include(GNUInstallDirs)
+include(cmake/layout.cmake)
 include(cmake/flags.cmake)
-
-# The build tree is laid out like an installed one, so fprof finds its runtime in one way.
-file(RELATIVE_PATH FPROF_BIN_TO_LIB "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_LIBDIR}")
-set(FPROF_BUILD_BINDIR "${PROJECT_BINARY_DIR}/bin")
-cmake_path(SET FPROF_BUILD_LIBDIR NORMALIZE "${FPROF_BUILD_BINDIR}/${FPROF_BIN_TO_LIB}")
+include(cmake/fprof-instrument.cmake)
 
 add_subdirectory(libraw)
 if(NOT FPROF_RUNTIME_ONLY)
   add_subdirectory(libfmt)
   add_subdirectory(cli)
+endif()
+
+include(cmake/install.cmake)
+if(PROJECT_IS_TOP_LEVEL)
+  include(cmake/package.cmake)
 endif()
 
 if(FPROF_TESTS)

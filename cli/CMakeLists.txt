@@ -5,7 +5,6 @@ add_executable(fprof_cli
   commands/symbolize.c commands/top.c commands/tree.c commands/view.c)
 target_link_libraries(fprof_cli PRIVATE fprof_fmt)
 target_compile_definitions(fprof_cli PRIVATE
-  FPROF_VERSION="${PROJECT_VERSION}" FPROF_BIN_TO_LIB="${FPROF_BIN_TO_LIB}")
-set_target_properties(fprof_cli PROPERTIES
-  OUTPUT_NAME fprof RUNTIME_OUTPUT_DIRECTORY "${FPROF_BUILD_BINDIR}")
+  FPROF_VERSION="${FPROF_VERSION}" FPROF_BIN_TO_LIB="${FPROF_BIN_TO_LIB}")
+set_target_properties(fprof_cli PROPERTIES ${FPROF_OUTPUT_PROPERTIES})
 add_dependencies(fprof_cli fprof_shared)

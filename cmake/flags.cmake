@@ -1,18 +1,32 @@
 # How fprof's own sources are compiled. Nothing here reaches a parent project.
 
-# A parent's -finstrument-functions must not instrument the profiler.
-set(instrumenting "-finstrument-function[^ ;>]*")
-string(TOUPPER "${CMAKE_BUILD_TYPE}" build_type)
-foreach(variable CMAKE_C_FLAGS CMAKE_C_FLAGS_${build_type})
-  string(REGEX REPLACE "${instrumenting}" "" ${variable} "${${variable}}")
+# The profiler must not be instrumented, and its files keep their names in every build type.
+foreach(type "" ${CMAKE_BUILD_TYPE} ${CMAKE_CONFIGURATION_TYPES})
+  string(TOUPPER "${type}" type)
+  string(JOIN _ flags CMAKE_C_FLAGS ${type})
+  string(REGEX REPLACE "-finstrument-function[^ ]*" "" ${flags} "${${flags}}")
+  set(CMAKE_${type}_POSTFIX "")
 endforeach()
-get_directory_property(inherited_options COMPILE_OPTIONS)
-string(REGEX REPLACE "${instrumenting}" "" inherited_options "${inherited_options}")
-set_directory_properties(PROPERTIES COMPILE_OPTIONS "${inherited_options}")
+remove_definitions(-finstrument-functions -finstrument-functions-after-inlining)
+
+if(NOT PROJECT_IS_TOP_LEVEL)
+  # What a parent sets for its folders is meant for its own code, but for the choice of machine.
+  foreach(property COMPILE_OPTIONS LINK_OPTIONS)
+    get_directory_property(options ${property})
+    list(FILTER options INCLUDE REGEX "^(-m|--sysroot=|--target=)")
+    set_property(DIRECTORY PROPERTY ${property} ${options})
+  endforeach()
+  foreach(property COMPILE_DEFINITIONS INCLUDE_DIRECTORIES LINK_LIBRARIES)
+    set_property(DIRECTORY PROPERTY ${property} "")
+  endforeach()
+  # Nor are its warnings, which it may have made errors.
+  add_compile_options(-w)
+endif()
 
 set(CMAKE_C_STANDARD 11)
 set(CMAKE_C_EXTENSIONS ON)
-if(NOT CMAKE_BUILD_TYPE)
+set(CMAKE_UNITY_BUILD OFF)
+if(NOT CMAKE_BUILD_TYPE OR NOT PROJECT_IS_TOP_LEVEL)
   add_compile_options(-O2 -g)
 endif()
 

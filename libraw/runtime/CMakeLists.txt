@@ -29,8 +29,7 @@ target_link_libraries(fprof_shared PRIVATE fprof_flags fprof_zstd)
 target_link_options(fprof_shared PRIVATE
   "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map"
   "LINKER:--exclude-libs,ALL,--gc-sections,-Bsymbolic-functions,-z,now,-z,nodelete,-z,defs")
-set_target_properties(fprof_shared PROPERTIES
-  OUTPUT_NAME fprof SUFFIX .so.1 LIBRARY_OUTPUT_DIRECTORY "${FPROF_BUILD_LIBDIR}"
+set_target_properties(fprof_shared PROPERTIES ${FPROF_OUTPUT_PROPERTIES} SUFFIX .so.1
   LINK_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
 
 # libfprof.so is a linker script that adds the anchor, so a bare -lfprof works anywhere.
@@ -41,8 +40,9 @@ add_custom_command(OUTPUT "${FPROF_BUILD_LIBDIR}/libfprof_anchor.o"
           "${FPROF_BUILD_LIBDIR}/libfprof_anchor.o"
   DEPENDS fprof_anchor_object $<TARGET_OBJECTS:fprof_anchor_object> VERBATIM)
 add_custom_target(fprof_anchor ALL DEPENDS "${FPROF_BUILD_LIBDIR}/libfprof_anchor.o")
+# The script's comment keeps ldconfig from calling it a broken library.
 file(CONFIGURE OUTPUT "${FPROF_BUILD_LIBDIR}/libfprof.so"
-  CONTENT "INPUT(libfprof_anchor.o libfprof.so.1)\n")
+  CONTENT "/* GNU ld script */\nINPUT(libfprof_anchor.o libfprof.so.1)\n")
 # For a runtime whose path has a space, which LD_PRELOAD cannot hold.
 file(MAKE_DIRECTORY "${FPROF_BUILD_LIBDIR}/fprof")
 file(CREATE_LINK ../libfprof.so.1 "${FPROF_BUILD_LIBDIR}/fprof/libfprof.so.1" SYMBOLIC)
@@ -60,6 +60,29 @@ add_custom_command(OUTPUT core.o
   DEPENDS fprof_core_objects $<TARGET_OBJECTS:fprof_core_objects> COMMAND_EXPAND_LISTS VERBATIM)
 add_library(fprof_static STATIC "${CMAKE_CURRENT_BINARY_DIR}/core.o" ${wrapper_sources})
 target_compile_definitions(fprof_static PRIVATE FPROF_STATIC)
-target_link_libraries(fprof_static PRIVATE fprof_flags)
-set_target_properties(fprof_static PROPERTIES
-  OUTPUT_NAME fprof ARCHIVE_OUTPUT_DIRECTORY "${FPROF_BUILD_LIBDIR}")
+target_link_libraries(fprof_static PRIVATE $<BUILD_INTERFACE:fprof_flags>)
+set_target_properties(fprof_static PROPERTIES ${FPROF_OUTPUT_PROPERTIES})
+
+# The archive's wrappers take the linker's --wrap. Each -u pulls in one member of the archive, so
+# that it may stand before the objects and libraries that need it.
+set(wrapped setjmp _setjmp __sigsetjmp longjmp _longjmp siglongjmp __longjmp_chk vfork swapcontext
+  setcontext dlclose _exit _Exit _Unwind_SetIP)
+list(TRANSFORM wrapped PREPEND -Wl,--wrap=)
+target_link_options(fprof_static INTERFACE
+  -Wl,-u,__cyg_profile_func_enter -Wl,-u,__wrap__exit -Wl,-u,__wrap__Unwind_SetIP ${wrapped})
+
+# What CMake projects link: fprof::fprof, which does as the linker script does, or fprof::static.
+add_library(fprof_runtime INTERFACE)
+cmake_path(APPEND installed_anchor $<INSTALL_PREFIX> "${CMAKE_INSTALL_LIBDIR}" libfprof_anchor.o)
+target_link_libraries(fprof_runtime INTERFACE
+  "$<BUILD_INTERFACE:$<TARGET_OBJECTS:fprof_anchor_object>>"
+  "$<INSTALL_INTERFACE:${installed_anchor}>" fprof_shared)
+foreach(library fprof_runtime fprof_static)
+  target_include_directories(${library} SYSTEM INTERFACE
+    "$<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/include>")
+endforeach()
+set_target_properties(fprof_runtime PROPERTIES EXPORT_NAME fprof)
+set_target_properties(fprof_shared PROPERTIES EXPORT_NAME shared_without_anchor)
+set_target_properties(fprof_static PROPERTIES EXPORT_NAME static)
+add_library(fprof::fprof ALIAS fprof_runtime)
+add_library(fprof::static ALIAS fprof_static)

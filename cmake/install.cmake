@@ -1,0 +1,27 @@
+# What cmake --install puts where.
+
+install(TARGETS fprof_runtime fprof_shared fprof_static EXPORT fprof-targets
+  INCLUDES DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}")
+install(FILES "${FPROF_BUILD_LIBDIR}/libfprof.so" "${FPROF_BUILD_LIBDIR}/libfprof_anchor.o"
+  TYPE LIB)
+install(FILES libraw/runtime/fprof.h TYPE INCLUDE)
+
+get_target_property(static_link_flags fprof_static INTERFACE_LINK_OPTIONS)
+list(JOIN static_link_flags " " static_link_flags)
+configure_file(cmake/fprof.pc.in "${FPROF_BUILD_LIBDIR}/pkgconfig/fprof.pc" @ONLY)
+install(DIRECTORY "${FPROF_BUILD_LIBDIR}/pkgconfig" TYPE LIB)
+
+include(CMakePackageConfigHelpers)
+write_basic_package_version_file(fprof-config-version.cmake
+  VERSION ${FPROF_VERSION} COMPATIBILITY SameMajorVersion)
+install(EXPORT fprof-targets NAMESPACE fprof:: DESTINATION "${CMAKE_INSTALL_LIBDIR}/cmake/fprof")
+install(FILES cmake/fprof-config.cmake cmake/fprof-instrument.cmake
+  "${PROJECT_BINARY_DIR}/fprof-config-version.cmake"
+  DESTINATION "${CMAKE_INSTALL_LIBDIR}/cmake/fprof")
+
+if(FPROF_RUNTIME_ONLY)
+  return()
+endif()
+
+install(TARGETS fprof_cli)
+install(DIRECTORY "${FPROF_BUILD_LIBDIR}/fprof" TYPE LIB)
