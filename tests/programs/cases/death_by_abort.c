@@ -1,0 +1,16 @@
+// abort runs no handler.
+// signal: SIGABRT
+// path: main 1
+// path: main;step 123457
+// path: main;last_words 1
+// path: bystander 1
+// path: bystander;step 7
+#include "death.h"
+
+static void last_words(void) {
+    abort();
+}
+
+int main(void) {
+    live_and_die();
+}

@@ -1,0 +1,17 @@
+// Ctrl-C, left at its default.
+// signal: SIGINT
+// path: main 1
+// path: main;step 123457
+// path: main;last_words 1
+// path: bystander 1
+// path: bystander;step 7
+#include "death.h"
+
+static void last_words(void) {
+    signal(SIGINT, SIG_DFL);
+    raise(SIGINT);
+}
+
+int main(void) {
+    live_and_die();
+}

@@ -1,0 +1,16 @@
+// SIGKILL, which nothing can catch.
+// signal: SIGKILL
+// path: main 1
+// path: main;step 123457
+// path: main;last_words 1
+// path: bystander 1
+// path: bystander;step 7
+#include "death.h"
+
+static void last_words(void) {
+    raise(SIGKILL);
+}
+
+int main(void) {
+    live_and_die();
+}

@@ -1,0 +1,47 @@
+// Fibers that switch by longjmp, each on a stack of its own, as QEMU's do.
+// repaired: a longjmp to another stack
+// calls: fiber 1
+// calls: produce 1000
+// calls: yield 1000
+// calls: resume 1000
+// calls: step 1999
+#undef _FORTIFY_SOURCE
+#include <setjmp.h>
+
+#include "context.h"
+
+static jmp_buf in_scheduler, in_fiber;
+static ucontext_t start;
+
+static NOINLINE void yield(void) {
+    if (!_setjmp(in_fiber))
+        _longjmp(in_scheduler, 1);
+}
+
+static void produce(void) {
+    yield();
+    step();
+}
+
+static void fiber(void) {
+    for (;;)
+        produce();
+}
+
+static NOINLINE void resume(int is_first) {
+    if (_setjmp(in_scheduler))
+        return;
+    if (is_first)
+        setcontext(&start);
+    _longjmp(in_fiber, 1);
+}
+
+int main(void) {
+    static char stack[STACK_BYTES];
+    make_coroutine(&start, fiber, stack, NULL);
+    for (int i = 0; i < 1000; i++) {
+        resume(i == 0);
+        step();
+    }
+    return 0;
+}
