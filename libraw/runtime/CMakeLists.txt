@@ -1,8 +1,8 @@
 set(core_sources ${format_sources}
-  api_control.c api_marks.c api_spans.c frame.c hook_cost.c hooks.c id_table.c lifecycle.c
-  loaded_module.c mark_writer.c private_string.c process.c registry.c session.c shadow_stack.c
-  slow_path.c spool_writer.c thread.c thread_pool.c timer.c vdso.c warning.c)
-set(wrapper_sources wrap_libc.c wrap_unwinder.c)
+  api_control.c api_marks.c api_spans.c context_switch.c frame.c hook_cost.c hooks.c id_table.c
+  lifecycle.c loaded_module.c mark_writer.c private_string.c process.c registry.c session.c
+  shadow_stack.c slow_path.c spool_writer.c thread.c thread_pool.c timer.c vdso.c warning.c)
+set(wrapper_sources wrap_cleanup.c wrap_context.c wrap_libc.c wrap_unwinder.c)
 
 # The runtime is built one way, whatever the build around it asks for.
 set(CMAKE_INTERPROCEDURAL_OPTIMIZATION OFF)
@@ -66,10 +66,11 @@ set_target_properties(fprof_static PROPERTIES ${FPROF_OUTPUT_PROPERTIES})
 # The archive's wrappers take the linker's --wrap. Each -u pulls in one member of the archive, so
 # that it may stand before the objects and libraries that need it.
 set(wrapped setjmp _setjmp __sigsetjmp longjmp _longjmp siglongjmp __longjmp_chk vfork swapcontext
-  setcontext dlclose _exit _Exit _Unwind_SetIP)
+  setcontext dlclose _exit _Exit _Unwind_SetIP __pthread_unwind_next)
 list(TRANSFORM wrapped PREPEND -Wl,--wrap=)
 target_link_options(fprof_static INTERFACE
-  -Wl,-u,__cyg_profile_func_enter -Wl,-u,__wrap__exit -Wl,-u,__wrap__Unwind_SetIP ${wrapped})
+  -Wl,-u,__cyg_profile_func_enter -Wl,-u,__wrap__exit -Wl,-u,__wrap__Unwind_SetIP
+  -Wl,-u,__wrap_setcontext -Wl,-u,__wrap___pthread_unwind_next ${wrapped})
 
 # What CMake projects link: fprof::fprof, which does as the linker script does, or fprof::static.
 add_library(fprof_runtime INTERFACE)

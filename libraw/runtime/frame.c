@@ -145,7 +145,12 @@ void frame_write(struct thread *thread) {
     struct encoder *encoder = process_take_encoder();
     struct piece frame =
         encode_events(encoder, &process.facts, &told, thread->block, registry_catalog());
-    session_append(thread->session, frame);
+    // The thread that ends the process has written the others' frames, and its last system call
+    // would tear a write of theirs.
+    process_lock();
+    if (!session_is_late() || thread->ends_process)
+        session_append(thread->session, frame);
+    process_unlock();
     process_return_encoder(encoder);
 }
 

@@ -1,9 +1,13 @@
 #include "libraw/runtime/hooks.h"
 
+#include <string.h>
+
 #include "libraw/runtime/registry.h"
 #include "libraw/runtime/slow_path.h"
 
 #define COLD static __attribute__((noinline))
+
+enum { MAX_INLINED_RECURSION = 64 };
 
 static bool try_enter(struct call call) {
     uint64_t cursor = local.cursor, mode = current_mode();
@@ -19,8 +23,24 @@ static bool try_exit(uintptr_t function) {
     return mode == MODE_OFF || (mode == MODE_PAUSED && try_track_exit(function));
 }
 
+// A loop around a jump that cannot be seen piles up dead calls, and no exit need ever give them
+// away. Live calls of one function share a stack pointer only as far as a recursion was inlined.
+static void leave_piled_calls(struct thread *thread, const struct call *call) {
+    uint32_t outermost = 0, count = 0;
+    for (uint32_t depth = thread->depth; depth; depth--) {
+        if (memcmp(&thread->calls[depth], call, sizeof *call) == 0) {
+            outermost = depth;
+            count++;
+        }
+    }
+    if (count > MAX_INLINED_RECURSION)
+        thread_leave_to(thread, outermost - 1, CODE_FORCED_EXIT);
+}
+
 static void prepare_enter(struct thread *thread, void *call) {
     thread_catch_up(thread);
+    if (thread->depth == thread->capacity)
+        leave_piled_calls(thread, call);
     if (thread_reserve_depth(thread, thread->depth + 1) && thread->recording)
         registry_function(((struct call *)call)->function);
 }

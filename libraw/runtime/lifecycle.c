@@ -8,7 +8,6 @@
 #include "libraw/runtime/registry.h"
 #include "libraw/runtime/session.h"
 #include "libraw/runtime/slow_path.h"
-#include "libraw/runtime/thread_pool.h"
 #include "libraw/runtime/timer.h"
 #include "libraw/runtime/warning.h"
 #include "libraw/runtime/wrappers.h"
@@ -37,18 +36,18 @@ static void install_toggle(struct thread *thread, void *argument) {
         WARN("FPROF_TOGGLE_SIGNAL is ignored: it must be a signal such as USR2, not ", name);
 }
 
-// Children that each started a dump of their own would move one another's aside.
-static void open_for_children(struct thread *thread, void *argument) {
+static void prepare_for_child(struct thread *thread, void *argument) {
     (void)thread, (void)argument;
     process_lock();
+    // Children that each started a dump of their own would move one another's aside.
     if (process.active && !process.under_record)
         session_open_default();
     process_unlock();
 }
 
+// The slow path also mends a stale cursor, which the child could not: it has no ring to replay.
 static void before_fork(void) {
-    if (!process.under_record && !session_serial())
-        slow_path(open_for_children, NULL);
+    slow_path(prepare_for_child, NULL);
 }
 
 static void after_fork_in_child(void) {
@@ -68,12 +67,12 @@ __attribute__((constructor(101))) static void at_load(void) {
     wrappers_start();
     if (wrappers_are_idle)
         return;
-    thread_pool_watch_exits();
     pthread_atfork(before_fork, NULL, after_fork_in_child);
     slow_path(install_toggle, NULL); // which also reads the settings, before the program can chdir
 }
 
 static void finish(struct thread *thread, void *status) {
+    thread->ends_process = true;
     if (thread_is_bound(thread)) {
         thread_catch_up(thread);
         thread_flush(thread);

@@ -46,14 +46,14 @@ static bool reserve(size_t size) {
 }
 
 // Adds an entry, and files it under `key` unless `table` is NULL.
-static uint32_t add(struct catalog_entry entry, const void *packed, struct id_table *table,
+static uint32_t add(const struct catalog_entry *entry, const void *packed, struct id_table *table,
                     uint64_t key) {
     size_t offset = registry.size ?: (size_t)FIRST_CATALOG_ID * CATALOG_UNIT;
-    size_t end = offset + (size_t)catalog_units(entry.size) * CATALOG_UNIT;
+    size_t end = offset + (size_t)catalog_units(entry->size) * CATALOG_UNIT;
     uint32_t id = (uint32_t)(offset / CATALOG_UNIT);
     if (reserve(end)) {
-        memcpy(registry.bytes + offset, &entry, sizeof entry);
-        memcpy(registry.bytes + offset + sizeof entry, packed, entry.size);
+        memcpy(registry.bytes + offset, entry, sizeof *entry);
+        memcpy(registry.bytes + offset + sizeof *entry, packed, entry->size);
         registry.size = end;
         session_mirror_catalog();
         if (!table || id_table_put(table, key, id))
@@ -73,7 +73,7 @@ static uint32_t intern(enum catalog_kind kind, const struct packer *packed, uint
             return id;
     }
     registry.span_bytes += kind == CATALOG_SPAN ? (size_t)catalog_units(size) * CATALOG_UNIT : 0;
-    return add((struct catalog_entry){.kind = (uint16_t)kind, .size = size}, packed->start,
+    return add(&(struct catalog_entry){.kind = (uint16_t)kind, .size = size}, packed->start,
                &registry.by_content, key);
 }
 
@@ -109,7 +109,7 @@ static uint32_t add_function(uintptr_t address) {
         session_fail(-EOVERFLOW);
         return 0;
     }
-    return add(entry, "", &registry.by_place, place);
+    return add(&entry, "", &registry.by_place, place);
 }
 
 static bool may_be_unloaded(uint32_t id) {
@@ -178,7 +178,7 @@ bool registry_add_metadata(const char *key, const char *value) {
     struct catalog_entry entry = {.kind = CATALOG_METADATA, .size = (uint16_t)packer_size(&packed)};
     process_lock();
     registry.metadata_bytes += sizeof entry + entry.size;
-    bool added = registry.metadata_bytes <= MAX_METADATA_BYTES && add(entry, buffer, NULL, 0);
+    bool added = registry.metadata_bytes <= MAX_METADATA_BYTES && add(&entry, buffer, NULL, 0);
     process_unlock();
     return added;
 }

@@ -32,7 +32,8 @@ struct thread {
     uint64_t gate;
     enum mode mode;
     bool recording;
-    bool is_off;   // it ran out of room for its stack
+    bool is_off; // it ran out of room for its stack
+    bool ends_process;
     bool has_name; // from fprof_set_thread_name
 
     struct frame_facts facts; // those that outlast a block

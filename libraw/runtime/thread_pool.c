@@ -40,12 +40,16 @@ static void on_thread_exit(void *thread) {
     slow_path(retire, NULL);
 }
 
-void thread_pool_watch_exits(void) {
-    if (pthread_key_create(&exit_key, on_thread_exit) != 0)
-        return;
-    watching_exits = exit_key < KEYS_WITHOUT_MALLOC;
-    if (!watching_exits)
-        pthread_key_delete(exit_key);
+// Destructors run in the order of their keys, and ours should close the calls that pthread_exit
+// has left before the program's make more. So the first thread to be seen makes it. Needs the lock.
+static void watch_exits(void) {
+    static bool has_tried;
+    if (!has_tried && pthread_key_create(&exit_key, on_thread_exit) == 0) {
+        watching_exits = exit_key < KEYS_WITHOUT_MALLOC;
+        if (!watching_exits)
+            pthread_key_delete(exit_key);
+    }
+    has_tried = true;
 }
 
 static bool try_adopt(struct thread *thread, const struct process_page *page) {
@@ -110,6 +114,7 @@ void thread_pool_register(struct thread *thread) {
         thread->session = 0;
         thread->gate = 0;
         process_lock();
+        watch_exits();
         thread->next = process_page()->threads;
         process_page()->threads = thread;
         process_unlock();

@@ -4,9 +4,6 @@
 
 #include "libraw/runtime/thread.h"
 
-// Asks to be told when threads end. For the library's constructor.
-void thread_pool_watch_exits(void);
-
 // State for the calling thread, with the slow path's stack just below it; NULL when out of memory.
 // Needs almost no stack.
 struct thread *thread_pool_take(void);

@@ -1,17 +1,5 @@
-#include <setjmp.h>
-#include <stddef.h>
-
 #include "libraw/runtime/fast_path.h"
 #include "libraw/runtime/wrappers.h"
-
-// The padding after __mask_was_saved. The signal set will not do: pthread_cleanup_push passes a
-// shorter buffer.
-static uint32_t *note_in(struct __jmp_buf_tag *buffer) {
-    _Static_assert(offsetof(struct __jmp_buf_tag, __saved_mask) ==
-                       offsetof(struct __jmp_buf_tag, __mask_was_saved) + 8,
-                   "a jmp_buf has four bytes of padding");
-    return (uint32_t *)(&buffer->__mask_was_saved + 1);
-}
 
 // setjmp saves its caller's frame, so the wrapper must be gone by then.
 #define WRAP_SETJMP(name)                                                            \
@@ -60,18 +48,6 @@ __attribute__((used)) static void *after_vfork(int pid) {
 }
 
 ASM_FUNCTION("__wrap_vfork", ASM_AROUND("before_vfork", "after_vfork"));
-
-WRAP(swapcontext);
-EXPORT int __wrap_swapcontext(ucontext_t *from, const ucontext_t *to);
-int __wrap_swapcontext(ucontext_t *from, const ucontext_t *to) {
-    return fprof_internal_switch(REAL(swapcontext), from, to);
-}
-
-WRAP(setcontext);
-EXPORT int __wrap_setcontext(const ucontext_t *to);
-int __wrap_setcontext(const ucontext_t *to) {
-    return fprof_internal_switch(REAL(setcontext), NULL, to);
-}
 
 // dlopen is not wrapped: glibc would take the wrapper for its caller, and lose RUNPATH.
 WRAP(dlclose);

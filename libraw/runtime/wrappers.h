@@ -5,8 +5,8 @@
 // each wrap_*.c is then a member of its own, and reaches the rest only through fprof_internal_*.
 #pragma once
 
+#include <setjmp.h>
 #include <stdatomic.h>
-#include <ucontext.h>
 
 #include "libraw/runtime/arch.h"
 
@@ -14,11 +14,25 @@
 HIDDEN void fprof_internal_note_depth(uint32_t *note);
 HIDDEN void fprof_internal_jump(uint32_t note);
 
+// For a jump that is learnt of too late: calls since then are under the wrong caller.
+HIDDEN void fprof_internal_jumped(uint32_t note);
+
+// A note lies in the padding after __mask_was_saved. The signal set will not do:
+// pthread_cleanup_push passes a shorter buffer.
+static inline uint32_t *note_in(struct __jmp_buf_tag *buffer) {
+    _Static_assert(offsetof(struct __jmp_buf_tag, __saved_mask) ==
+                       offsetof(struct __jmp_buf_tag, __mask_was_saved) + 8,
+                   "a jmp_buf has four bytes of padding");
+    return (uint32_t *)(&buffer->__mask_was_saved + 1);
+}
+
 // Leaves the calls whose frames lie below this stack pointer.
 HIDDEN void fprof_internal_unwind(uintptr_t stack_pointer);
 
-// `from` is NULL for setcontext.
-HIDDEN int fprof_internal_switch(void *real, ucontext_t *from, const ucontext_t *to);
+// Leaves the running context's calls, and keeps them in `from` unless that is NULL. Returns the
+// token that enters them again, or 0 if there is no need.
+HIDDEN uint64_t fprof_internal_suspend(ucontext_t *from, const ucontext_t *to);
+HIDDEN void fprof_internal_resume(ucontext_t *from, uint64_t token);
 
 HIDDEN int fprof_internal_dlclose(int (*real)(void *), void *handle);
 HIDDEN void fprof_internal_exit(int status);
