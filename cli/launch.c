@@ -1,6 +1,7 @@
 #include "cli/launch.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
@@ -112,17 +113,14 @@ __attribute__((noreturn)) static void become_program(int socket, struct request 
     _exit(status_for(error));
 }
 
-// `record` outlives whatever ends the program, so that it can finish the dump.
-static void await_signals(struct launch *launch, int toggle_signal) {
-    const int awaited[] = {SIGCHLD, SIGHUP,  SIGINT,  SIGQUIT,
-                           SIGTERM, SIGUSR1, SIGUSR2, toggle_signal ?: SIGCHLD};
-    sigemptyset(&launch->awaited);
-    for (size_t i = 0; i < COUNT_OF(awaited); i++)
-        sigaddset(&launch->awaited, awaited[i]);
-    sigprocmask(SIG_BLOCK, &launch->awaited, NULL);
-    signal(SIGCHLD, SIG_DFL);
-    signal(SIGPIPE, SIG_IGN);
-    signal(SIGXFSZ, SIG_IGN);
+// Makes /dev/null of a standard stream, so that no later descriptor takes its number. To the
+// program, it is closed.
+static void leave_stream(int fd) {
+    int null = open("/dev/null", O_RDWR | O_CLOEXEC);
+    if (null != fd) {
+        dup3(null, fd, O_CLOEXEC);
+        close(null);
+    }
 }
 
 int launch_prepare(struct launch *launch, struct request *request) {
@@ -137,6 +135,9 @@ int launch_prepare(struct launch *launch, struct request *request) {
     AUTO_FREE char *runtime = find_runtime(messages);
     if (!runtime)
         return STATUS_FAILED;
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        if (fcntl(fd, F_GETFD) < 0)
+            leave_stream(fd);
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets) != 0 ||
         (launch->pid = fork()) < 0)
         return refuse_program(launch->program, errno, messages);
@@ -145,7 +146,7 @@ int launch_prepare(struct launch *launch, struct request *request) {
         become_program(sockets[1], request, runtime);
     launch->socket = sockets[0];
     name_dump(&launch->dump, request->output_path, launch->pid);
-    await_signals(launch, request->record.toggle_signal);
+    relay_start(&launch->relay, launch->pid);
     return STATUS_OK;
 }
 
@@ -154,22 +155,22 @@ bool launch_release(struct launch *launch, struct messages *messages) {
     if (write(launch->socket, "", 1) == 1 && read(launch->socket, &error, sizeof error) > 0)
         refuse_program(launch->program, error, messages);
     close(launch->socket);
+    // Whoever is at the other end of a pipe must notice when the program closes it.
+    leave_stream(STDIN_FILENO);
+    leave_stream(STDOUT_FILENO);
     return !error;
 }
 
 void launch_cancel(struct launch *launch) {
     close(launch->socket);
     waitpid(launch->pid, NULL, 0);
+    relay_stop(&launch->relay);
 }
 
 bool launch_wait(struct launch *launch, int *status) {
-    siginfo_t info;
-    int number = sigwaitinfo(&launch->awaited, &info);
-    // The terminal signals the whole group, program included; but a hangup only the session's
-    // leader.
-    bool is_for_program = info.si_code == SI_KERNEL ? number == SIGHUP && getsid(0) == getpid()
-                                                    : info.si_pid != launch->pid;
-    if (number > 0 && number != SIGCHLD && is_for_program)
-        kill(launch->pid, number);
-    return waitpid(launch->pid, status, WNOHANG) == launch->pid;
+    relay_next(&launch->relay);
+    bool has_ended = waitpid(launch->pid, status, WNOHANG) == launch->pid;
+    if (has_ended)
+        relay_stop(&launch->relay);
+    return has_ended;
 }

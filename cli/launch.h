@@ -4,9 +4,8 @@
 // that `record` opens or blocks afterwards.
 #pragma once
 
-#include <signal.h>
-
 #include "cli/command.h"
+#include "cli/relay.h"
 #include "libraw/format/dump_path.h"
 
 struct launch {
@@ -14,7 +13,7 @@ struct launch {
     pid_t pid;
     int socket; // a byte lets the child go on; it answers only if exec fails
     struct path dump;
-    sigset_t awaited;
+    struct relay relay;
 };
 
 // Returns STATUS_OK with the child held back, or the status to exit with.

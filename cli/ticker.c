@@ -29,8 +29,9 @@ static void tick(struct ticker_file *file) {
         file->starved_ns += gap_ns;
 }
 
-static void withdraw(struct ticker *ticker) {
+static void withdraw(struct ticker *ticker, bool has_failed) {
     tick(ticker->file);
+    ticker->file->page.has_failed = has_failed;
     ticker->file->page.ticks = TICKER_STOPPED;
     unlink(ticker->path.text);
     ticker->pid = 0;
@@ -40,6 +41,10 @@ __attribute__((noreturn)) static void keep_ticking(struct ticker *ticker, pid_t 
     uint64_t tick_ns = ticker->file->page.tick_ns;
     prctl(PR_SET_NAME, "fprof-ticker");
     prctl(PR_SET_TIMERSLACK, 1);
+    // It ticks on while the job is suspended: the program may be the first to wake.
+    sigset_t all;
+    sigfillset(&all);
+    sigprocmask(SIG_BLOCK, &all, NULL);
     closefrom(0);
     while (getppid() == parent) {
         tick(ticker->file);
@@ -47,7 +52,7 @@ __attribute__((noreturn)) static void keep_ticking(struct ticker *ticker, pid_t 
             &(struct timespec){(time_t)(tick_ns / NS_PER_SECOND), (long)(tick_ns % NS_PER_SECOND)},
             NULL);
     }
-    withdraw(ticker);
+    withdraw(ticker, true);
     _exit(0);
 }
 
@@ -75,20 +80,26 @@ bool ticker_start(struct ticker *ticker, const char *dump_path, uint64_t tick_ns
     if ((ticker->pid = fork()) == 0)
         keep_ticking(ticker, parent);
     if (ticker->pid < 0)
-        withdraw(ticker);
+        withdraw(ticker, true);
     return ticker->pid > 0;
 }
 
+static void end_ticker(struct ticker *ticker, bool has_failed) {
+    kill(ticker->pid, SIGKILL);
+    waitpid(ticker->pid, NULL, 0);
+    withdraw(ticker, has_failed);
+}
+
 void ticker_check(struct ticker *ticker) {
-    if (ticker->pid && waitpid(ticker->pid, NULL, WNOHANG) == ticker->pid)
-        withdraw(ticker);
+    siginfo_t change = {0};
+    if (ticker->pid)
+        waitid(P_PID, (id_t)ticker->pid, &change, WEXITED | WSTOPPED | WNOHANG | WNOWAIT);
+    if (change.si_pid)
+        end_ticker(ticker, true);
 }
 
 uint64_t ticker_stop(struct ticker *ticker) {
-    if (ticker->pid) {
-        kill(ticker->pid, SIGKILL);
-        waitpid(ticker->pid, NULL, 0);
-        withdraw(ticker);
-    }
+    if (ticker->pid)
+        end_ticker(ticker, false);
     return ticker->file ? ticker->file->starved_ns : 0;
 }

@@ -18,7 +18,7 @@ struct ticker {
 // Returns false with errno set.
 bool ticker_start(struct ticker *ticker, const char *dump_path, uint64_t tick_ns);
 
-// Sends the program back to the precise clock if the ticker has died.
+// Sends the program back to the precise clock if the ticker has died or been stopped.
 void ticker_check(struct ticker *ticker);
 
 // Returns for how long in all the clock was late.

@@ -110,14 +110,25 @@ static int record(struct recording *recording) {
     return WIFSIGNALED(status) ? STATUS_SIGNALED + WTERMSIG(status) : WEXITSTATUS(status);
 }
 
+// Said here once, rather than by each process of the run.
+static void ignore_variable(const char *name, const char *wanted) {
+    console_say("%s is ignored: it must be %s, not %s", name, wanted, setting(name));
+    unsetenv(name);
+}
+
 // A variable of the runtime means the same here as its option.
 static void take_variables(struct request *request) {
-    request->output_path = request->output_path ?: setting("FPROF_OUT") ?: DEFAULT_DUMP;
     struct record_options *options = &request->record;
-    options->toggle_signal =
-        options->toggle_signal ?: parse_toggle_signal(setting("FPROF_TOGGLE_SIGNAL") ?: "");
-    if (!options->max_size && !parse_size(setting("FPROF_MAX_SIZE") ?: "", &options->max_size))
-        options->max_size = 0;
+    const char *size = setting("FPROF_MAX_SIZE"), *toggle = setting("FPROF_TOGGLE_SIGNAL");
+    // The dump of a `record` around this one is taken.
+    const char *pattern = dump_is_of_record() ? NULL : setting("FPROF_OUT");
+    request->output_path = request->output_path ?: pattern ?: DEFAULT_DUMP;
+    if (size && !options->max_size && !parse_size(size, &options->max_size))
+        ignore_variable("FPROF_MAX_SIZE", WANTED_SIZE);
+    if (toggle && !parse_toggle_signal(toggle))
+        ignore_variable("FPROF_TOGGLE_SIGNAL", WANTED_SIGNAL);
+    if (!clock_source_is_valid())
+        ignore_variable("FPROF_CLOCK_SOURCE", WANTED_CLOCK_SOURCE);
 }
 
 static int run(struct request *request) {

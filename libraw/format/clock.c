@@ -10,11 +10,18 @@
 #define COUNTER_NAME "arch_sys_counter\n"
 #endif
 
+static bool is_wanted(const char *source) {
+    return strcmp(setting("FPROF_CLOCK_SOURCE") ?: "", source) == 0;
+}
+
+bool clock_source_is_valid(void) {
+    return is_wanted("") || is_wanted("monotonic") || is_wanted("counter");
+}
+
 enum clock_source clock_source_choose(void) {
-    const char *wanted = setting("FPROF_CLOCK_SOURCE");
-    if (wanted && strcmp(wanted, "monotonic") == 0)
+    if (is_wanted("monotonic"))
         return CLOCK_SOURCE_MONOTONIC;
-    if (wanted && strcmp(wanted, "counter") == 0)
+    if (is_wanted("counter"))
         return CLOCK_SOURCE_COUNTER;
     char name[32] = "";
     kernel_read_file("/sys/devices/system/clocksource/clocksource0/current_clocksource", name,

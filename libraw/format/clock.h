@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdatomic.h>
+#include <stdbool.h>
 #include <time.h>
 
 #include "libraw/format/format.h"
@@ -17,6 +18,7 @@ struct ticker_page {
     _Atomic uint64_t ticks;
     uint32_t tick_ns;
     uint32_t clock_source;
+    _Atomic bool has_failed; // it stopped before `record` was done with it
 };
 
 static inline uint64_t counter_read(void) {
@@ -42,3 +44,7 @@ static inline uint64_t kernel_clock_ns(clockid_t clock) {
 
 // The CPU's counter where the kernel itself keeps time by it, unless FPROF_CLOCK_SOURCE objects.
 enum clock_source clock_source_choose(void);
+
+// Whether FPROF_CLOCK_SOURCE is unset, or one of these:
+#define WANTED_CLOCK_SOURCE "counter or monotonic"
+bool clock_source_is_valid(void);

@@ -4,6 +4,7 @@
 #include <sys/random.h>
 #include <sys/stat.h>
 #include <sys/uio.h>
+#include <unistd.h>
 
 #include "libraw/format/clock.h"
 #include "libraw/format/salvage.h"
@@ -15,10 +16,14 @@ enum {
     SKIPPABLE_MAGIC = 0x184d2a50,
 };
 
+#define DEV_NULL ((dev_t)(1 << 8 | 3))
+
 const char *dump_error_text(int error) {
     switch (error) {
     case DUMP_AT_MAX_SIZE:
         return "it has reached the maximum size";
+    case DUMP_IS_A_STREAM:
+        return "it is the program's own input or output";
     case -EBUSY:
         return "another program is still writing it";
     case -ESPIPE:
@@ -49,6 +54,14 @@ static bool is_the_dump(const struct dump_file *file, const struct stat *status)
 
 static bool holds_descriptor(const struct dump_file *file, struct stat *status) {
     return KERNEL(SYS_fstat, file->fd, status) == 0 && is_the_dump(file, status);
+}
+
+static bool is_standard_stream(const struct dump_file *file) {
+    struct stat status = {0};
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        if (fd != file->fd && KERNEL(SYS_fstat, fd, &status) == 0 && is_the_dump(file, &status))
+            return true;
+    return false;
 }
 
 // Makes sure of the descriptor. Returns the size of the dump, or an error.
@@ -126,33 +139,52 @@ static int move_aside(const char *path) {
     return (int)KERNEL(SYS_renameat, AT_FDCWD, path, AT_FDCWD, path_join(&old, path, OLD_SUFFIX));
 }
 
-// Rank 0 moves aside what an earlier, larger job left, or reports would add it to this one.
-static void move_aside_higher_ranks(const char *path) {
+// Returns whether there was one.
+static bool remove_old(const char *path) {
+    struct path old;
+    return KERNEL(SYS_unlinkat, AT_FDCWD, path_join(&old, path, OLD_SUFFIX), 0) == 0;
+}
+
+// Returns whether the rank had a dump, current or old.
+static bool retire_rank(const char *path) {
+    int fd = kernel_open(path, O_RDONLY);
+    if (fd < 0)
+        return remove_old(path);
+    if (KERNEL(SYS_flock, fd, LOCK_EX | LOCK_NB) == 0)
+        move_aside(path);
+    kernel_close(fd);
+    return true;
+}
+
+// Reports take every rank that they find, so the dumps must all be of this job, and the old ones
+// all of the one before. Rank 0 sees to the ranks that this job lacks.
+static void align_ranks(const char *path, bool had_dump) {
+    struct rank own = rank_of_process();
+    struct path name;
     const char *suffix = strrchr(path, '.');
-    if (!suffix || strcmp(suffix, RANK_SUFFIX "0") != 0)
+    if (!own.number || !suffix || strcmp(suffix, path_join(&name, RANK_SUFFIX, own.number)) != 0)
         return;
-    for (uint64_t rank = rank_of_process().job_size; rank; rank++) {
-        struct path name;
+    if (!had_dump)
+        remove_old(path);
+    for (uint64_t rank = own.job_size; rank && strcmp(own.number, "0") == 0; rank++) {
         struct packer text = packer_over(name.text, sizeof name.text);
         pack_bytes(&text, path, strlen(path) - 1);
         pack_decimal(&text, rank);
-        int fd = kernel_open(packer_text(&text), O_RDONLY);
-        if (fd < 0)
+        if (!retire_rank(packer_text(&text)))
             return;
-        if (KERNEL(SYS_flock, fd, LOCK_EX | LOCK_NB) == 0)
-            move_aside(name.text);
-        kernel_close(fd);
     }
 }
 
 // Returns -EAGAIN if the file at the path has changed, so that the caller must start over.
 static int claim_descriptor(struct dump_file *file, enum dump_claim claim, struct encoder *encoder,
-                            const struct run_facts *run) {
+                            const struct run_facts *run, bool *has_moved) {
     struct stat status = {0};
     KERNEL(SYS_fstat, file->fd, &status);
     file->device = status.st_dev;
     file->inode = status.st_ino;
     file->is_regular = S_ISREG(status.st_mode);
+    if (status.st_rdev != DEV_NULL && is_standard_stream(file))
+        return DUMP_IS_A_STREAM;
     if (!file->is_regular)
         return S_ISCHR(status.st_mode) ? 0 : -ESPIPE;
 
@@ -167,10 +199,11 @@ static int claim_descriptor(struct dump_file *file, enum dump_claim claim, struc
 
     int error = 0;
     if (!live && status.st_size == 0) {
-        move_aside_higher_ranks(file->path.text);
+        align_ranks(file->path.text, *has_moved);
         salvage_discard(file->path.text);
         error = dump_file_append(file, encode_run(encoder, run), APPEND_ENDING, NULL);
     } else if (!live && claim != CLAIM_JOIN && !salvage_sweep(file, encoder, NULL)) {
+        *has_moved = true;
         return move_aside(file->path.text) ?: -EAGAIN;
     }
     KERNEL(SYS_flock, file->fd, LOCK_SH);
@@ -181,11 +214,12 @@ static int claim_descriptor(struct dump_file *file, enum dump_claim claim, struc
 int dump_file_open(struct dump_file *file, const char *path, enum dump_claim claim,
                    struct encoder *encoder, const struct run_facts *run) {
     int error = -EAGAIN;
+    bool has_moved = false;
     path_join(&file->path, path, "");
     file->lock = NULL;
     for (int attempt = 0; error == -EAGAIN && attempt < 100; attempt++) {
         file->fd = open_high(path, O_CREAT);
-        error = file->fd < 0 ? file->fd : claim_descriptor(file, claim, encoder, run);
+        error = file->fd < 0 ? file->fd : claim_descriptor(file, claim, encoder, run, &has_moved);
         if (error)
             dump_file_close(file);
     }

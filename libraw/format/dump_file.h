@@ -22,8 +22,8 @@ enum dump_claim {
     CLAIM_JOIN,   // add to the dump that is there
 };
 
-// Errors of this file are negative errnos, or this:
-enum { DUMP_AT_MAX_SIZE = -4096 };
+// Errors of this file are negative errnos, or these:
+enum { DUMP_AT_MAX_SIZE = -4096, DUMP_IS_A_STREAM = -4097 };
 
 const char *dump_error_text(int error);
 

@@ -6,24 +6,29 @@
 #include "libraw/format/packer.h"
 #include "libraw/format/settings.h"
 
+static const struct launcher {
+    const char *rank, *size;
+} launchers[] = {
+    {"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"},
+    {"PMI_RANK", "PMI_SIZE"},
+    {"PMIX_RANK", "SLURM_STEP_NUM_TASKS"},
+    {"SLURM_PROCID", "SLURM_STEP_NUM_TASKS"},
+    {NULL, NULL},
+};
+
 struct rank rank_of_process(void) {
-    static const struct {
-        const char *rank, *size;
-    } launchers[] = {
-        {"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"},
-        {"PMI_RANK", "PMI_SIZE"},
-        {"PMIX_RANK", "SLURM_STEP_NUM_TASKS"},
-        {"SLURM_PROCID", "SLURM_STEP_NUM_TASKS"},
-    };
-    for (size_t i = 0; i < sizeof launchers / sizeof *launchers; i++) {
-        struct rank rank = {setting(launchers[i].rank), 0};
-        if (rank.number) {
-            if (!parse_size(setting(launchers[i].size) ?: "", &rank.job_size))
-                rank.job_size = 0;
-            return rank;
-        }
-    }
-    return (struct rank){0};
+    struct rank rank = {0};
+    for (const struct launcher *launcher = launchers; launcher->rank && !rank.number; launcher++)
+        if ((rank.number = setting(launcher->rank)))
+            parse_size(setting(launcher->size) ?: "", &rank.job_size);
+    return rank;
+}
+
+static bool is_rank_variable(const char *name) {
+    const struct launcher *launcher = launchers;
+    while (launcher->rank && strcmp(launcher->rank, name) != 0)
+        launcher++;
+    return launcher->rank != NULL;
 }
 
 void host_name(char *name, size_t capacity) {
@@ -32,8 +37,9 @@ void host_name(char *name, size_t capacity) {
     copy_string(name, capacity, names.nodename);
 }
 
-// Expands the "{VAR}" at `*at`, and leaves `*at` on its last character.
-static const char *expand_variable(struct packer *text, const char **at) {
+// Expands the "{VAR}" at `*at`, and leaves `*at` on its last character. The rank itself makes
+// `*rank` needless.
+static const char *expand_variable(struct packer *text, const char **at, const char **rank) {
     const char *close = strchr(*at, '}');
     char name[MAX_LABEL_BYTES + 1];
     if (**at != '{' || !close)
@@ -45,6 +51,8 @@ static const char *expand_variable(struct packer *text, const char **at) {
         return "the variable in %q{...} is not set";
     pack_text(text, value);
     *at = close;
+    if (is_rank_variable(name))
+        *rank = NULL;
     return NULL;
 }
 
@@ -66,11 +74,7 @@ const char *dump_path_expand(struct path *path, const char *pattern, const char 
             pack_text(&text, host);
         } else if (*at == 'q') {
             at++;
-            problem = expand_variable(&text, &at);
-            const char *end = (const char *)text.at;
-            if (rank && packer_size(&text) >= strlen(rank) &&
-                memcmp(end - strlen(rank), rank, strlen(rank)) == 0)
-                rank = NULL;
+            problem = expand_variable(&text, &at, &rank);
         } else {
             problem = "a % must start %p, %h, %q{VAR} or %%";
         }
@@ -86,6 +90,17 @@ const char *dump_path_expand(struct path *path, const char *pattern, const char 
     path_join(&name, packer_text(&text), "");
     path_join(path, *name.text == '/' ? "" : path_join(&folder, directory, "/"), name.text);
     return *name.text && *path->text ? NULL : "the name is too long";
+}
+
+bool dump_is_of_record(void) {
+    const char *run = setting("FPROF_RUN") ?: "";
+    char host[MAX_HOST_BYTES];
+    struct path dump;
+    host_name(host, sizeof host);
+    size_t length = strlen(host);
+    return strncmp(run, host, length) == 0 && run[length] == ':' &&
+           !dump_path_expand(&dump, setting("FPROF_OUT") ?: "", ".", 0, NULL) &&
+           strcmp(run + length + 1, dump.text) == 0;
 }
 
 const char *path_join(struct path *path, const char *first, const char *second) {

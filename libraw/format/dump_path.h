@@ -1,6 +1,8 @@
 // The names of a dump and of the files beside it.
 #pragma once
 
+#include <stdbool.h>
+
 #include "libraw/format/format.h"
 
 #define DEFAULT_DUMP "fprof.out"
@@ -24,6 +26,9 @@ struct rank rank_of_process(void);
 // NULL is added, unless the pattern itself tells processes apart. Returns NULL, or what is wrong.
 const char *dump_path_expand(struct path *path, const char *pattern, const char *directory,
                              uint32_t pid, const char *rank);
+
+// Whether FPROF_OUT names the dump of a `record` on this host, which says "HOST:DUMP" in FPROF_RUN.
+bool dump_is_of_record(void);
 
 // Returns the joined path, or "" if it is too long.
 const char *path_join(struct path *path, const char *first, const char *second);

@@ -192,7 +192,7 @@ static bool discard_spool(const struct spool *spool, void *context) {
 
 void salvage_discard(const char *dump_path) {
     struct path path;
-    visit_spools(dump_path, LOCK_EX, discard_spool, NULL);
+    visit_spools(dump_path, LOCK_SH, discard_spool, NULL);
     KERNEL(SYS_unlinkat, AT_FDCWD, path_join(&path, dump_path, LIVE_SUFFIX WARNED_FILE), 0);
     KERNEL(SYS_unlinkat, AT_FDCWD, path_join(&path, dump_path, LIVE_SUFFIX TICKER_FILE), 0);
     remove_folder(dump_path);

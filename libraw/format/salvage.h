@@ -17,7 +17,7 @@ struct death {
 // empty. `death` may be NULL. Returns whether one was this process's own, from before an exec.
 bool salvage_sweep(struct dump_file *file, struct encoder *encoder, const struct death *death);
 
-// Removes the spools of dead processes whose dump is gone.
+// Removes the spools, live or dead, of a dump that is gone.
 void salvage_discard(const char *dump_path);
 
 // Returns whether to go on.

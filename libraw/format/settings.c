@@ -72,6 +72,12 @@ static bool is_word(const char *text, const char *word) {
     return text && !*skip_blanks(text);
 }
 
+bool setting_is_on(const char *name) {
+    const char *value = skip_blanks(setting(name) ?: "0");
+    return !is_word(value, "0") && !is_word(value, "no") && !is_word(value, "off") &&
+           !is_word(value, "false");
+}
+
 static bool parse_quantity(const char *text, const struct unit *units, uint64_t *value) {
     unsigned __int128 digits = 0, divisor = 1;
     int digit_count = 0;
@@ -93,8 +99,10 @@ static bool parse_quantity(const char *text, const struct unit *units, uint64_t 
     if (!digit_count || (!units->name && (digits || *text)))
         return false;
     unsigned __int128 scaled = (digits * units->factor + divisor / 2) / divisor;
+    if (scaled > INT64_MAX)
+        return false;
     *value = (uint64_t)scaled;
-    return scaled <= INT64_MAX;
+    return true;
 }
 
 bool parse_size(const char *text, uint64_t *bytes) {

@@ -12,7 +12,8 @@
 
 enum { UNLOCKED, LOCKED, CONTENDED };
 
-static const _Atomic uint64_t closed_gate;
+// An ifunc resolver runs while `local` is still all zeros, which this turns into MODE_OFF.
+static const _Atomic uint64_t closed_gate = -(uint64_t)MODE_OFF;
 
 struct hot hot = {.gate = &closed_gate};
 struct process process;
@@ -53,25 +54,8 @@ void process_move_gate(void) {
     process_page()->gate = process.last_gate += GATE_STEP;
 }
 
-// `record` says "HOST:DUMP". A program that names another dump, or runs elsewhere, is on its own.
-static bool is_under_record(void) {
-    const char *run = setting("FPROF_RUN");
-    char host[MAX_HOST_BYTES];
-    struct path dump;
-    host_name(host, sizeof host);
-    size_t length = strlen(host);
-    return run && strncmp(run, host, length) == 0 && run[length] == ':' &&
-           !dump_path_expand(&dump, process.pattern.text, process.directory.text, 0, NULL) &&
-           strcmp(run + length + 1, dump.text) == 0;
-}
-
-static bool is_switched_on(const char *name) {
-    static const char *const off[] = {"0", "no", "off", "false", "NO", "OFF", "FALSE", "False"};
-    const char *value = setting(name);
-    for (size_t i = 0; value && i < sizeof off / sizeof *off; i++)
-        if (strcmp(value, off[i]) == 0)
-            return false;
-    return value != NULL;
+static void warn_of_variable(const char *name, const char *wanted) {
+    WARN(name, " is ignored: it must be ", wanted, ", not ", setting(name));
 }
 
 static void configure(void) {
@@ -84,16 +68,16 @@ static void configure(void) {
     if (KERNEL(SYS_getcwd, process.directory.text, sizeof process.directory.text) < 0)
         path_join(&process.directory, ".", "");
     path_join(&process.pattern, setting("FPROF_OUT") ?: DEFAULT_DUMP, "");
-    process.under_record = is_under_record();
+    process.under_record = dump_is_of_record();
     const char *rank = rank_of_process().number;
     if (rank && !process.under_record)
         copy_string(process.rank, sizeof process.rank, rank);
-    process.active = !is_switched_on("FPROF_PAUSED");
+    process.active = !setting_is_on("FPROF_PAUSED");
     const char *max_size = setting("FPROF_MAX_SIZE");
-    if (max_size && !parse_size(max_size, &process.max_size)) {
-        process.max_size = 0;
-        WARN("FPROF_MAX_SIZE is ignored: it must be a size such as 500M, not ", max_size);
-    }
+    if (max_size && !parse_size(max_size, &process.max_size))
+        warn_of_variable("FPROF_MAX_SIZE", WANTED_SIZE);
+    if (!clock_source_is_valid())
+        warn_of_variable("FPROF_CLOCK_SOURCE", WANTED_CLOCK_SOURCE);
     timer_configure();
 }
 

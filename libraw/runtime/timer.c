@@ -96,7 +96,7 @@ void timer_check_ticker(void) {
     if (stalled || ticked == TICKER_STOPPED) {
         process_lock();
         timer.sampled = false;
-        process.facts.clock_stalled |= stalled;
+        process.facts.clock_stalled |= stalled || timer.ticker->has_failed;
         session_mirror_process();
         process_move_gate();
         process_unlock();
