@@ -48,8 +48,7 @@ static bool write_to(struct request *request, struct report *report, writer *wri
         return false;
     request->output.screen = console_screen(file.stream);
     // Output that flows while the dump is read must not be mixed with a progress line.
-    bool is_streaming = write == write_replay || (request->format && request->format->is_timeline);
-    if (is_streaming && isatty(fileno(file.stream)))
+    if (request->format && request->format->is_timeline && isatty(fileno(file.stream)))
         report->options.progress = NULL;
 
     struct thread_list all = report->threads;

@@ -30,12 +30,12 @@ static bool write_all(struct request *request, struct report *report) {
 }
 
 static int run(struct request *request) {
-    const char *path = request->output_path && strcmp(request->output_path, "-") != 0
-                           ? request->output_path
-                           : NULL;
-    const struct format *format = request->format = request->format
-                                                        ?: path ? format_for_file(path)
-                                                                : NULL;
+    const char *path = request->output_path;
+    if (path && strcmp(path, "-") == 0)
+        path = NULL;
+    if (path && !request->format)
+        request->format = format_for_file(path);
+    const struct format *format = request->format;
     if (!format) {
         AUTO_FREE char *names = choices_text(format_choice);
         return path

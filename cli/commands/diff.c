@@ -12,9 +12,9 @@ static int compare(struct request *request, struct report *before, struct report
     bool tripped, is_whole = write_diff(before, after, &request->output, &tripped);
     caveats_collect(before, &request->messages);
     caveats_collect(after, &request->messages);
-    return !output_file_close(&file, is_whole, &request->messages) ? STATUS_FAILED
-           : tripped                                               ? STATUS_GATE_TRIPPED
-                                                                   : STATUS_OK;
+    if (!output_file_close(&file, is_whole, &request->messages))
+        return STATUS_FAILED;
+    return tripped ? STATUS_GATE_TRIPPED : STATUS_OK;
 }
 
 static int run(struct request *request) {

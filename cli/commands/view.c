@@ -10,17 +10,18 @@
 #include "libraw/format/settings.h"
 
 #define VIEWER "kcachegrind"
+#define ELSEWHERE "take a file elsewhere with: fprof convert -o callgrind.out"
 
 static bool run_viewer(const char *path, struct messages *messages) {
     pid_t viewer;
     int status, error = posix_spawnp(&viewer, VIEWER, NULL, NULL,
                                      (char *[]){VIEWER, (char *)path, NULL}, environ);
     if (error)
-        return fail(messages,
-                    "cannot run " VIEWER ": %s; install it, or take a file elsewhere with: "
-                    "fprof convert -o callgrind.out",
+        return fail(messages, "cannot run " VIEWER ": %s; install it, or " ELSEWHERE,
                     strerror(error));
-    return waitpid(viewer, &status, 0) != viewer || status == 0 || fail(messages, VIEWER " failed");
+    if (waitpid(viewer, &status, 0) == viewer && status != 0)
+        return fail(messages, VIEWER " failed; if there is no display here, " ELSEWHERE);
+    return true;
 }
 
 static bool write_temporary(struct request *request, struct report *report, const char **path) {

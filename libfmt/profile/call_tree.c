@@ -1,10 +1,7 @@
 #include "libfmt/profile/call_tree.h"
 
-enum {
-    FIRST_SLOT_BITS = 8,
-    SPARSE_SLOT_BITS =
-        18, // up to here, slots are spent freely: a second probe is a mispredicted branch
-};
+// Up to SPARSE_SLOT_BITS, slots are spent freely: a second probe is a mispredicted branch.
+enum { FIRST_SLOT_BITS = 8, SPARSE_SLOT_BITS = 18 };
 
 void call_tree_init(struct call_tree *tree) {
     *tree = (struct call_tree){.shift = 64 - FIRST_SLOT_BITS};
@@ -57,9 +54,9 @@ static void link_children(struct call_tree *tree) {
     }
 }
 
-static void mark_outermost(struct call_tree *tree, size_t row_count) {
+static void mark_outermost(struct call_tree *tree) {
     struct call_node *nodes = tree->nodes.items;
-    AUTO_FREE uint32_t *open = allocate_zeroed(row_count, sizeof *open);
+    AUTO_FREE uint32_t *open = allocate_zeroed(tree->row_count, sizeof *open);
     size_t depth = 0;
     for (uint32_t last = 0, node; (node = call_tree_next(tree, last, true, &depth)); last = node) {
         for (; last != nodes[node].parent; last = nodes[last].parent)
@@ -71,6 +68,7 @@ static void mark_outermost(struct call_tree *tree, size_t row_count) {
 void call_tree_finish(struct call_tree *tree, size_t row_count) {
     free(tree->slots);
     tree->slots = NULL;
+    tree->row_count = row_count;
     struct call_node *nodes = tree->nodes.items;
     for (size_t node = 1; node < tree->nodes.count; node++) {
         nodes[node].self_ns = nodes[node].total_ns;
@@ -80,7 +78,7 @@ void call_tree_finish(struct call_tree *tree, size_t row_count) {
             nodes[0].total_ns += nodes[node].total_ns;
     }
     link_children(tree);
-    mark_outermost(tree, row_count);
+    mark_outermost(tree);
 }
 
 uint32_t call_tree_next(const struct call_tree *tree, uint32_t node, bool descend, size_t *depth) {

@@ -29,7 +29,8 @@ struct child_slot {
 struct call_tree {
     ARRAY(struct call_node) nodes;
     struct child_slot *slots;
-    int shift; // 64 less the bits of a slot's index
+    int shift;        // 64 less the bits of a slot's index
+    size_t row_count; // set by call_tree_finish
 };
 
 void call_tree_init(struct call_tree *tree);

@@ -52,12 +52,14 @@ static void warn_of_damage(const struct report *report, struct messages *message
     if (findings->damaged_places > findings->damage.count)
         warn_user(messages, "%" PRIu64 " places are damaged in all: %s skipped",
                   findings->damaged_places, format_size(findings->damaged_bytes).text);
-    if (findings->lost_events)
+    struct short_text lost_calls = format_count((findings->lost_events + 1) / 2, "call");
+    if (findings->lost_events && findings->lost_ns)
         warn_user(messages,
-                  "about %s lost, so counts are too low; the %s that is known to have passed shows "
-                  "as [lost]",
-                  format_count((findings->lost_events + 1) / 2, "call").text,
-                  format_duration(findings->lost_ns).text);
+                  "about %s lost, so counts are too low; "
+                  "the %s that is known to have passed shows as [lost]",
+                  lost_calls.text, format_duration(findings->lost_ns).text);
+    else if (findings->lost_events)
+        warn_user(messages, "about %s lost, so counts are too low", lost_calls.text);
     else if (findings->damaged_places)
         warn_user(messages, "any calls in the damaged bytes are lost");
 }
@@ -74,8 +76,7 @@ static void warn_of_clock(const struct dump *dump, struct messages *messages) {
             run->starved_ns > (run->end_ns - run->monotonic_ns) / 10)
             warn_user(messages,
                       "the sampled clock was starved for %s of %s, so short times are coarser than "
-                      "a tick; "
-                      "leave it a free core, or use --clock precise",
+                      "a tick; leave it a free core, or use --clock precise",
                       format_duration(run->starved_ns).text,
                       format_duration(run->end_ns - run->monotonic_ns).text);
 }
@@ -93,6 +94,10 @@ void caveats_collect(const struct report *report, struct messages *messages) {
                   format_count(findings->forced_exits, "missing exit").text,
                   format_count(findings->stray_exits, "unmatched exit").text);
     warn_of_clock(&report->dump, messages);
+    if (report->filter.from_ns > report->end_ns && report->end_ns)
+        warn_user(messages, "--time starts at %s, but the last event is at %s",
+                  format_duration(report->filter.from_ns).text,
+                  format_duration(report->end_ns).text);
 }
 
 bool caveats_require_events(const struct dump *dump, struct messages *messages) {
@@ -108,7 +113,6 @@ bool caveats_require_events(const struct dump *dump, struct messages *messages) 
         messages,
         "%s holds no calls. Build the program with -finstrument-functions (gcc, gfortran) or "
         "-finstrument-functions-after-inlining (clang). A static program must also link the "
-        "runtime: "
-        "$(pkg-config --static --libs fprof). A paused one must be started",
+        "runtime: $(pkg-config --static --libs fprof). A paused one must be started",
         name);
 }

@@ -54,6 +54,19 @@ static void close_window(struct window_state *window, uint64_t time_ns, uint64_t
     window->phase = AFTER_WINDOW;
 }
 
+static void follow_stack(struct window_state *window, const struct batch *in, size_t i) {
+    uint32_t event = in->events[i];
+    uint64_t key = event_kind(event) == EVENT_RESUME ? in->extra[i] : 0;
+    if (event_enters(event))
+        ARRAY_PUSH(window->entries, (struct open_entry){event, key});
+    else if (event_kind(event) == EVENT_SPAN_BEGIN)
+        ARRAY_PUSH(window->spans, event_function(event));
+    window->entries.count -= event_leaves(event);
+    window->spans.count -= event_kind(event) == EVENT_SPAN_END;
+    window->time_ns = in->time_ns[i];
+    window->work_ns = in->work_ns[i];
+}
+
 static const struct batch *clip(const struct filter *filter, struct window_state *window,
                                 const struct batch *in) {
     start_output(&window->out, in);
@@ -70,17 +83,11 @@ static const struct batch *clip(const struct filter *filter, struct window_state
             close_window(window, filter->to_ns, work_at_edge(window, in, i, filter->to_ns));
             break;
         }
-        if (event_enters(event))
-            ARRAY_PUSH(
-                window->entries,
-                (struct open_entry){event, event_kind(event) == EVENT_RESUME ? in->extra[i] : 0});
-        else if (event_kind(event) == EVENT_SPAN_BEGIN)
-            ARRAY_PUSH(window->spans, event_function(event));
-        window->entries.count -= event_leaves(event);
-        window->spans.count -= event_kind(event) == EVENT_SPAN_END;
-        window->time_ns = in->time_ns[i];
-        window->work_ns = in->work_ns[i];
-        if (window->phase == IN_WINDOW)
+        follow_stack(window, in, i);
+        if (window->phase == IN_WINDOW && event_kind(event) == EVENT_STALL)
+            batch_add(&window->out, event, in->time_ns[i], in->work_ns[i],
+                      MAXIMUM(in->extra[i], filter->from_ns));
+        else if (window->phase == IN_WINDOW)
             copy_event(&window->out, in, i);
     }
     return &window->out;

@@ -3,6 +3,7 @@
 
 #include "libfmt/profile/filter.h"
 #include "libfmt/symbols/rows.h"
+#include "libfmt/text/name_fit.h"
 #include "libfmt/text/suggest.h"
 #include "libfmt/text/text.h"
 #include "libfmt/text/units.h"
@@ -53,7 +54,14 @@ static bool matches_module(struct symbols *symbols, uint32_t function, const cha
     return matches_path(pattern, symbols_module(symbols, function), name);
 }
 
-// People paste what a table shows, such as "helper (a.c)" or "sort ×3".
+static bool is_shown_as(const char *title, const char *pattern) {
+    if (!strstr(pattern, "…") && !strchr(pattern, ':'))
+        return strcmp(pattern, title) == 0;
+    AUTO_FREE char *fitted = name_fit(title, text_width(pattern));
+    return strcmp(pattern, fitted) == 0;
+}
+
+// People paste what a table shows, such as "helper (a.c)", "sort ×3" or "…vector::begin:878".
 static bool apply_to_label(const struct builder *builder, const char *pattern, uint8_t rule) {
     const struct dump *dump = builder->filter->dump;
     struct rows rows;
@@ -62,7 +70,7 @@ static bool apply_to_label(const struct builder *builder, const char *pattern, u
     for (uint32_t i = FUNCTION_ROOT + 1; i < dump->functions.count; i++) {
         const struct row *row = &rows.list.items[rows.row_of[i]];
         AUTO_FREE char *title = row_title(row);
-        if (strcmp(pattern, row->label) == 0 || strcmp(pattern, title) == 0) {
+        if (is_shown_as(row->label, pattern) || is_shown_as(title, pattern)) {
             builder->filter->rules[i] |= rule;
             found = true;
         }

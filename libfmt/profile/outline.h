@@ -8,7 +8,7 @@
 
 struct outline_options {
     bool callers;
-    size_t max_depth;   // 0 for no limit, and then direct recursion is one line
+    size_t max_depth;   // 0 for no limit, and then recursion is folded
     double min_percent; // negative to show the heaviest branches that fit a few screens
 };
 
@@ -22,9 +22,11 @@ struct branch {
     uint32_t row, parent;
     uint32_t first_child, child_count; // heaviest first; those that are shown come first
     size_t depth;
-    size_t recursion; // how many levels of direct recursion it stands for, or 0
+    size_t recursion; // how many levels of recursion it stands for, or 0
+    size_t partners;  // how many other rows take part in them
     uint64_t total_ns, self_ns, calls;
     bool is_shown;
+    bool is_cut;                // it is shown, but its children are not
     ARRAY(struct share) shares; // until it is expanded
 };
 

@@ -19,7 +19,9 @@ static int by_order(const void *a, const void *b) {
 // Under the sampled clock, a start and its end in another thread often share a time.
 static int by_chain_and_time(const void *first, const void *second) {
     const struct paired_mark *a = first, *b = second;
-    return COMPARE(a->chain, b->chain) ?: COMPARE(a->time_ns, b->time_ns) ?: COMPARE(a->code, b->code) ?: by_order(a, b);
+    int order = COMPARE(a->chain, b->chain) ?: COMPARE(a->time_ns, b->time_ns);
+    order = order ?: COMPARE(a->code, b->code);
+    return order ?: by_order(a, b);
 }
 
 void pairing_judge(struct pairing *pairing) {

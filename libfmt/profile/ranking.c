@@ -3,7 +3,7 @@
 #include "libfmt/text/text.h"
 #include "libfmt/text/units.h"
 
-enum { MIN_RESOLVED_TICKS = 2, MIN_TRUSTED_TICKS = 10 };
+enum { MIN_TRUSTED_TICKS = 10 };
 
 const struct column_spec column_specs[COLUMNS] = {
     [COLUMN_SELF] = {"self", TYPE_TIME, "time in the function itself"},
@@ -52,7 +52,7 @@ static void show_columns(struct ranking *ranking, enum column first, enum column
     }
 }
 
-static void choose_columns(const struct builder *builder, bool is_roomy) {
+static void choose_columns(const struct builder *builder) {
     const struct ranking_options *options = builder->options;
     struct ranking *ranking = builder->ranking;
     bool has_default = !options->column_count || options->adds_to_default;
@@ -61,13 +61,12 @@ static void choose_columns(const struct builder *builder, bool is_roomy) {
         show_columns(ranking, COLUMN_CPU, COLUMN_CPU);
     } else if (has_default) {
         show_columns(ranking, COLUMN_SELF, COLUMN_MAX);
-        // Several dumps are most often the ranks of one job.
-        if (is_roomy && builder->report->dump.runs.count > 1)
+        if (options->compares_processes)
             show_columns(ranking, COLUMN_LEAST, COLUMN_GREATEST);
     }
     for (size_t i = 0; i < options->column_count; i++)
         show_columns(ranking, options->columns[i], options->columns[i]);
-    if (!options->column_count && options->sort > COLUMN_MAX)
+    if (has_default && options->sort > COLUMN_MAX)
         show_columns(ranking, options->sort, options->sort);
     show_columns(ranking, COLUMN_NAME, COLUMN_NAME);
 }
@@ -222,20 +221,23 @@ static bool add_row_lines(const struct builder *builder) {
     return built;
 }
 
-// Text and moments ascend; amounts descend.
-static int in_rank_order(const void *first, const void *second, void *context) {
-    const struct ranked_line *a = first, *b = second;
-    enum column sort = *(const enum column *)context;
-    int order =
-        sort == COLUMN_WHEN || sort == COLUMN_THREAD ? COMPARE(a->values[sort], b->values[sort])
-        : column_specs[sort].type == TYPE_TEXT ? strcmp(a->texts[sort] ?: "", b->texts[sort] ?: "")
-                                               : COMPARE(b->values[sort], a->values[sort]);
-    return order ?: COMPARE(b->values[COLUMN_TOTAL], a->values[COLUMN_TOTAL])
-                 ?: strcmp(a->texts[COLUMN_NAME], b->texts[COLUMN_NAME]);
+// Text, moments and ids ascend; amounts descend.
+static int compare_in(enum column column, const struct ranked_line *a,
+                      const struct ranked_line *b) {
+    if (column == COLUMN_WHEN || column == COLUMN_THREAD)
+        return COMPARE(a->values[column], b->values[column]);
+    if (column_specs[column].type == TYPE_TEXT)
+        return strcmp(a->texts[column] ?: "", b->texts[column] ?: "");
+    return COMPARE(b->values[column], a->values[column]);
+}
+
+static int in_rank_order(const void *a, const void *b, void *sort) {
+    int order = compare_in(*(const enum column *)sort, a, b) ?: compare_in(COLUMN_TOTAL, a, b);
+    return order ?: compare_in(COLUMN_NAME, a, b);
 }
 
 bool ranking_build(struct ranking *ranking, struct report *report,
-                   const struct ranking_options *options, enum name_style style, bool is_roomy) {
+                   const struct ranking_options *options, enum name_style style) {
     *ranking = (struct ranking){0};
     struct rows places = {0};
     if (options->grouping != BY_FUNCTIONS)
@@ -243,7 +245,7 @@ bool ranking_build(struct ranking *ranking, struct report *report,
                    options->grouping == BY_FILES ? ROWS_OF_FILES : ROWS_OF_MODULES, style);
     struct builder builder = {ranking, report, options,
                               places.row_of ? &places : report_rows(report, style)};
-    choose_columns(&builder, is_roomy);
+    choose_columns(&builder);
     bool built = options->grouping >= BY_THREADS
                      ? each_part(&builder, options->grouping == BY_THREADS, add_part_line, NULL)
                      : add_row_lines(&builder);
@@ -254,17 +256,31 @@ bool ranking_build(struct ranking *ranking, struct report *report,
     return built;
 }
 
+// Threads and processes are not called, and neither is what began before the recording.
+static bool has_calls(const struct ranked_line *line) {
+    return line->function != FUNCTION_ROOT && line->values[COLUMN_CALLS];
+}
+
+bool ranking_is_below_tick(const struct report *report, const struct ranked_line *line,
+                           enum column column) {
+    // No call stands out as the longest if none has a length.
+    if (column == COLUMN_WHEN || column == COLUMN_THREAD)
+        column = COLUMN_MAX;
+    return column_specs[column].type == TYPE_CALL_TIME && has_calls(line) &&
+           line->values[column] < (uint64_t)MIN_RESOLVED_TICKS * report->dump.clock.tick_ns;
+}
+
 bool ranking_knows(const struct report *report, const struct ranked_line *line,
                    enum column column) {
+    if (ranking_is_below_tick(report, line, column))
+        return false;
     if (column_specs[column].type == TYPE_TEXT)
         return line->texts[column] != NULL;
     if (column == COLUMN_CPU)
         return line->values[column] != 0;
-    if (column >= COLUMN_AVG &&
-        (line->function == FUNCTION_ROOT || (column <= COLUMN_P99 && !line->values[COLUMN_CALLS])))
-        return false;
-    return column_specs[column].type != TYPE_CALL_TIME ||
-           line->values[column] >= (uint64_t)MIN_RESOLVED_TICKS * report->dump.clock.tick_ns;
+    if (column >= COLUMN_LEAST)
+        return line->function != FUNCTION_ROOT;
+    return column < COLUMN_AVG || has_calls(line);
 }
 
 void ranking_free(struct ranking *ranking) {

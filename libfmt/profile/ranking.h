@@ -40,7 +40,8 @@ enum grouping { BY_FUNCTIONS, BY_FILES, BY_MODULES, BY_THREADS, BY_PROCESSES, GR
 struct ranking_options {
     enum grouping grouping;
     enum column sort;
-    bool adds_to_default; // rather than `columns` being all that is shown
+    bool adds_to_default;    // rather than `columns` being all that is shown
+    bool compares_processes; // least, mean and greatest are among the default columns
     size_t column_count;
     enum column columns[COLUMNS];
 };
@@ -59,11 +60,14 @@ struct ranking {
     uint64_t calls, total_ns, subtracted_ns;
 };
 
-// `is_roomy` allows more columns by default. Free the ranking even after a failure.
+// Free the ranking even after a failure.
 bool ranking_build(struct ranking *ranking, struct report *report,
-                   const struct ranking_options *options, enum name_style style, bool is_roomy);
+                   const struct ranking_options *options, enum name_style style);
 void ranking_free(struct ranking *ranking);
 
-// Whether the value says anything: a call far shorter than a tick of the sampled clock has no
-// length.
+// A call far shorter than a tick of the sampled clock has no length.
+bool ranking_is_below_tick(const struct report *report, const struct ranked_line *line,
+                           enum column column);
+
+// Whether the value says anything.
 bool ranking_knows(const struct report *report, const struct ranked_line *line, enum column column);

@@ -27,6 +27,18 @@ void report_close(struct report *report) {
     dump_close(&report->dump);
 }
 
+const struct batch *report_filter(struct report *report, struct filter_state *state,
+                                  const struct batch *batch) {
+    if (batch->count)
+        report->end_ns = MAXIMUM(report->end_ns, batch->time_ns[batch->count - 1]);
+    return filter_apply(&report->filter, state, batch);
+}
+
+void report_hide_progress(const struct report *report) {
+    if (report->options.progress)
+        report->options.progress(1, 1);
+}
+
 struct reading {
     struct report *report;
     struct filter_state filter;
@@ -40,8 +52,7 @@ static bool pass_on(void *context, const struct batch *batch) {
     reading->done += batch->count;
     if (reading->report->options.progress && reading->done < reading->total)
         reading->report->options.progress(reading->done, reading->total);
-    return reading->sink(reading->context,
-                         filter_apply(&reading->report->filter, &reading->filter, batch));
+    return reading->sink(reading->context, report_filter(reading->report, &reading->filter, batch));
 }
 
 bool report_read(struct report *report, batch_sink *sink, void *context) {
@@ -56,8 +67,7 @@ bool report_read(struct report *report, batch_sink *sink, void *context) {
     bool finished = read_threads(&report->dump, report->threads.indices, report->threads.count,
                                  report->options.raw_times,
                                  is_repeat ? &repeated : &report->findings, pass_on, &reading);
-    if (report->options.progress)
-        report->options.progress(reading.total, reading.total);
+    report_hide_progress(report);
     findings_free(&repeated);
     filter_state_free(&reading.filter);
     return finished;

@@ -4,6 +4,9 @@
 #include "libfmt/profile/filter.h"
 #include "libfmt/symbols/rows.h"
 
+// Under the sampled clock, a call that saw fewer ticks than this may have had any shorter length.
+enum { MIN_RESOLVED_TICKS = 2 };
+
 struct report_options {
     struct filter_options filter;
     struct symbol_options symbols;
@@ -25,7 +28,8 @@ struct report {
     struct report_options options;
     struct messages *messages;
     struct findings findings;
-    bool *was_read; // for each thread, so that nothing is found twice
+    uint64_t end_ns; // of the latest event that was read, before the filters
+    bool *was_read;  // for each thread, so that nothing is found twice
     struct rows rows[NAME_STYLES];
 };
 
@@ -36,6 +40,13 @@ void report_close(struct report *report);
 
 // Passes the filtered batches of `threads` to the sink. Returns false if the sink did.
 bool report_read(struct report *report, batch_sink *sink, void *context);
+
+// For a caller that decodes by itself: what the filters leave of a batch.
+const struct batch *report_filter(struct report *report, struct filter_state *state,
+                                  const struct batch *batch);
+
+// Takes the progress line away, so that output can follow.
+void report_hide_progress(const struct report *report);
 
 const struct rows *report_rows(struct report *report, enum name_style style);
 

@@ -4,7 +4,6 @@
 
 #include "libfmt/profile/timeline_plan.h"
 #include "libfmt/text/text.h"
-#include "libfmt/text/units.h"
 
 static char *describe_mark(const struct mark *mark) {
     static const char *const kinds[MARK_CODES] = {[MARK_INSTANT] = "instant",
@@ -28,12 +27,16 @@ static char *describe_mark(const struct mark *mark) {
         if (arg.type == ARG_TEXT)
             fprintf(out, " %s=\"%s\"", arg.key, arg.text);
         else if (arg.type == ARG_REAL)
-            fprintf(out, " %s=%s", arg.key, format_real(arg.real).text);
+            fprintf(out, " %s=%.10g", arg.key, arg.real);
         else
             fprintf(out, " %s=%" PRId64, arg.key, arg.integer);
     }
     fclose(out);
     return text_clean(text);
+}
+
+static char *describe_event(const struct batch *batch, size_t i) {
+    return batch->extra[i] == NO_INDEX ? NULL : describe_mark(&batch->marks.items[batch->extra[i]]);
 }
 
 static struct story_call open_call(struct storyline *story, uint32_t function, bool is_resumed,
@@ -54,14 +57,16 @@ static void close_call(struct storyline *story, struct story_call call, enum eve
                               .function = call.function,
                               .depth = --story->depth,
                               .is_suspended = kind == EVENT_SUSPEND,
-                              .is_abandoned = kind == EVENT_ABANDON,
+                              .is_abandoned = story->is_abandoned,
                               .time_ns = story->now_ns,
                               .duration_ns = story->now_ns - call.time_ns};
     struct story_line *open = call.line >= story->first + story->head
                                   ? &story->lines.items[call.line - story->first]
                                   : NULL;
     bool is_last = open && open == &ARRAY_LAST(story->lines);
-    if (open && kind != EVENT_SPAN_END && line.duration_ns < story->min_duration_ns) {
+    bool is_too_short =
+        kind != EVENT_SPAN_END && !line.is_abandoned && line.duration_ns < story->min_duration_ns;
+    if (open && is_too_short) {
         open->kind = LINE_DROPPED;
         story->lines.count -= is_last;
     } else if (is_last) {
@@ -80,6 +85,7 @@ static void take_event(struct storyline *story, const struct batch *batch, size_
     uint32_t function = event_function(batch->events[i]);
     enum event_kind kind = event_kind(batch->events[i]);
     story->now_ns = batch->time_ns[i];
+    story->is_abandoned |= kind == EVENT_ABANDON;
     if (event_enters(batch->events[i])) {
         struct story_call call = timeline_draws(story->dump, function)
                                      ? open_call(story, function, kind == EVENT_RESUME, NULL)
@@ -90,10 +96,7 @@ static void take_event(struct storyline *story, const struct batch *batch, size_
         if (call.function)
             close_call(story, call, kind);
     } else if (kind == EVENT_SPAN_BEGIN) {
-        struct story_call span = open_call(
-            story, function, false,
-            batch->extra[i] == NO_INDEX ? NULL
-                                        : describe_mark(&batch->marks.items[batch->extra[i]]));
+        struct story_call span = open_call(story, function, false, describe_event(batch, i));
         ARRAY_PUSH(story->spans, span);
     } else if (kind == EVENT_SPAN_END) {
         close_call(story, story->spans.items[--story->spans.count], kind);
@@ -101,8 +104,7 @@ static void take_event(struct storyline *story, const struct batch *batch, size_
         ARRAY_PUSH(story->lines, (struct story_line){.kind = LINE_MARK,
                                                      .depth = story->depth,
                                                      .time_ns = story->now_ns,
-                                                     .detail = describe_mark(
-                                                         &batch->marks.items[batch->extra[i]])});
+                                                     .detail = describe_event(batch, i)});
     } else if (kind == EVENT_STALL && story->now_ns - batch->extra[i] >= story->min_duration_ns) {
         ARRAY_PUSH(story->lines,
                    (struct story_line){.kind = LINE_STALL,
@@ -120,6 +122,7 @@ void storyline_add(struct storyline *story, const struct batch *batch) {
         story->first += story->head;
         story->head = 0;
     }
+    story->is_abandoned &= !batch->is_first;
     for (size_t i = 0; i < batch->count; i++)
         take_event(story, batch, i);
     story->has_ended = batch->is_last;

@@ -34,6 +34,7 @@ struct storyline {
     ARRAY(struct story_call) calls, spans;
     uint32_t depth;
     uint64_t now_ns;
+    bool is_abandoned; // whatever ends from here on was still open at the thread's end
     bool has_ended;
 };
 

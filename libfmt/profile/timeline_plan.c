@@ -2,7 +2,7 @@
 
 struct opened {
     uint64_t time_ns, number; // the number is 0 for an entry that is not drawn
-    uint32_t bytes;
+    uint32_t function;
 };
 
 struct span {
@@ -15,6 +15,7 @@ struct planner {
     const struct timeline_costs *costs;
     uint64_t budget, min_duration_ns;
     uint64_t number, reserved_bytes, kept_bytes;
+    uint32_t thread;
     struct track track;
     ARRAY(struct opened) entries;
     number_array drawn; // the numbers of the open calls
@@ -35,21 +36,42 @@ static int ascending(const void *a, const void *b) {
     return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
 }
 
+// How many calls fit, in the order that they are in. Leaves their size in `kept_bytes`.
+static size_t count_fitting(struct planner *planner) {
+    const struct timeline_costs *costs = planner->costs;
+    uint64_t room = planner->budget - MINIMUM(planner->budget, planner->reserved_bytes);
+    struct index_map named = {0};
+    uint32_t count = 0;
+    planner->kept_bytes = 0;
+    ARRAY_EACH(call, planner->plan->kept) {
+        uint64_t bytes = costs->call_bytes[call->function];
+        if (costs->name_bytes[call->function] &&
+            index_map_add(&named, call->thread, call->function, count) == count)
+            bytes += costs->name_bytes[call->function];
+        if (planner->kept_bytes + bytes > room)
+            break;
+        planner->kept_bytes += bytes;
+        count++;
+    }
+    index_map_free(&named);
+    return count;
+}
+
 static void cut_to_budget(struct planner *planner) {
     struct timeline_plan *plan = planner->plan;
-    uint64_t room = planner->budget - MINIMUM(planner->budget, planner->reserved_bytes);
-    if (planner->kept_bytes > room)
-        ARRAY_SORT(plan->kept, longest_first);
-    for (; planner->kept_bytes > room; plan->kept.count--) {
-        planner->kept_bytes -= ARRAY_LAST(plan->kept).bytes;
-        plan->longest_cut_ns = MAXIMUM(plan->longest_cut_ns, ARRAY_LAST(plan->kept).duration_ns);
-        plan->over_budget++;
-    }
+    if (count_fitting(planner) == plan->kept.count)
+        return;
+    ARRAY_SORT(plan->kept, longest_first);
+    size_t count = count_fitting(planner);
+    plan->longest_cut_ns = MAXIMUM(plan->longest_cut_ns, plan->kept.items[count].duration_ns);
+    plan->over_budget += plan->kept.count - count;
+    plan->kept.count = count;
 }
 
 static void consider(struct planner *planner, struct opened call, uint64_t end_ns) {
     struct timeline_plan *plan = planner->plan;
-    struct candidate candidate = {end_ns - call.time_ns, call.number, call.bytes};
+    struct candidate candidate = {end_ns - call.time_ns, call.number, call.function,
+                                  planner->thread};
     if (plan->keeps_all || candidate.duration_ns < planner->min_duration_ns)
         return;
     plan->calls++;
@@ -58,7 +80,7 @@ static void consider(struct planner *planner, struct opened call, uint64_t end_n
         return;
     }
     ARRAY_PUSH(plan->kept, candidate);
-    planner->kept_bytes += candidate.bytes;
+    planner->kept_bytes += planner->costs->call_bytes[call.function];
     if (planner->budget && planner->kept_bytes / 2 > planner->budget)
         cut_to_budget(planner);
 }
@@ -85,7 +107,7 @@ static void take_mark(struct planner *planner, const struct batch *batch, size_t
 
 static bool take_batch(void *context, const struct batch *batch) {
     struct planner *planner = context;
-    const uint32_t *call_bytes = planner->costs->call_bytes;
+    planner->thread = batch->thread;
     if (batch->is_first || batch->track.pid != planner->track.pid ||
         batch->track.tid != planner->track.tid)
         planner->reserved_bytes += planner->costs->track_bytes;
@@ -94,7 +116,7 @@ static bool take_batch(void *context, const struct batch *batch) {
         uint32_t event = batch->events[i];
         if (event_enters(event) && timeline_draws(planner->dump, event_function(event))) {
             ARRAY_PUSH(planner->entries, (struct opened){batch->time_ns[i], ++planner->number,
-                                                         call_bytes[event_function(event)]});
+                                                         event_function(event)});
             ARRAY_PUSH(planner->drawn, planner->number);
         } else if (event_enters(event)) {
             ARRAY_PUSH(planner->entries, (struct opened){0});
@@ -104,8 +126,7 @@ static bool take_batch(void *context, const struct batch *batch) {
             if (call.number)
                 consider(planner, call, batch->time_ns[i]);
         } else if (event_kind(event) == EVENT_STALL) {
-            consider(planner,
-                     (struct opened){batch->extra[i], ++planner->number, call_bytes[FUNCTION_ROOT]},
+            consider(planner, (struct opened){batch->extra[i], ++planner->number, FUNCTION_ROOT},
                      batch->time_ns[i]);
         } else if (event_kind(event) != EVENT_NOTHING) {
             take_mark(planner, batch, i);

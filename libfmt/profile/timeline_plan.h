@@ -8,6 +8,7 @@
 
 struct timeline_costs {
     const uint32_t *call_bytes; // for each function; FUNCTION_ROOT's is that of a stall
+    const uint32_t *name_bytes; // what its first call in each thread takes besides
     // The bytes of a mark, a span's beginning or a span's end, at the most.
     size_t (*mark_bytes)(void *context, const struct batch *batch, size_t index);
     void *context;
@@ -16,7 +17,7 @@ struct timeline_costs {
 
 struct candidate {
     uint64_t duration_ns, number;
-    uint32_t bytes;
+    uint32_t function, thread;
 };
 
 typedef ARRAY(uint64_t) number_array;
@@ -26,8 +27,8 @@ struct timeline_plan {
     ARRAY(struct candidate) kept; // by number
     number_array straddlers;      // spans that do not nest with the calls, by number
     struct pairing pairing;
-    uint64_t calls,
-        over_budget; // those long enough for `min_duration_ns`, and how many of them are cut
+    uint64_t calls;       // those long enough for `min_duration_ns`
+    uint64_t over_budget; // how many of them are cut
     uint64_t longest_cut_ns;
     bool marks_exceed_budget;
 };

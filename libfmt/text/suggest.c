@@ -1,26 +1,35 @@
 #include "libfmt/text/suggest.h"
 
 #include <ctype.h>
+#include <stdbool.h>
 #include <string.h>
 
 #include "libraw/base/memory.h"
 
 enum { MAX_COMPARED = 200 };
 
-// The fewest edits that turn `wanted` into some part of `text`. Case and wildcards do not count.
+static bool is_same(char a, char b) {
+    return tolower((unsigned char)a) == tolower((unsigned char)b);
+}
+
+// The fewest edits that turn `wanted` into some part of `text`. Case and wildcards do not count,
+// and two swapped letters count once.
 static size_t distance_within(const char *wanted, const char *text, size_t *letters) {
-    size_t length = strnlen(text, MAX_COMPARED), costs[MAX_COMPARED + 1] = {0};
+    size_t length = strnlen(text, MAX_COMPARED), rows[3][MAX_COMPARED + 1] = {0}, *costs = rows[0];
+    char previous = 0;
     for (*letters = 0; *wanted && *letters < MAX_COMPARED; wanted++) {
         if (*wanted == '*')
             continue;
-        size_t diagonal = costs[0];
-        costs[0] = ++*letters;
+        const size_t *above = costs, *two_above = rows[(*letters + 2) % 3];
+        costs = rows[++*letters % 3];
+        costs[0] = *letters;
         for (size_t i = 1; i <= length; i++) {
-            size_t changed =
-                diagonal + (tolower((unsigned char)*wanted) != tolower((unsigned char)text[i - 1]));
-            diagonal = costs[i];
-            costs[i] = MINIMUM(changed, MINIMUM(costs[i], costs[i - 1]) + 1);
+            size_t changed = above[i - 1] + !is_same(*wanted, text[i - 1]);
+            costs[i] = MINIMUM(changed, MINIMUM(above[i], costs[i - 1]) + 1);
+            if (i > 1 && is_same(*wanted, text[i - 2]) && is_same(previous, text[i - 1]))
+                costs[i] = MINIMUM(costs[i], two_above[i - 2] + 1);
         }
+        previous = *wanted;
     }
     size_t least = *letters;
     for (size_t i = 1; i <= length; i++)

@@ -11,6 +11,11 @@ struct edge {
 
 typedef ARRAY(struct edge) edge_array;
 
+struct position {
+    const char *module, *file, *name;
+    uint32_t line;
+};
+
 struct printer {
     FILE *out;
     struct report *report;
@@ -37,11 +42,11 @@ static void collect_edges(edge_array *edges, const struct call_tree *tree) {
     index_map_free(&indices);
 }
 
-static void put_compressed(FILE *out, const char *prefix, const char *key,
-                           struct intern_table *known, const char *text) {
+static void put_compressed(FILE *out, const char *key, struct intern_table *known,
+                           const char *text) {
     size_t count = known->entries.count;
     uint32_t index = intern_text_index(known, text);
-    fprintf(out, "%s%s=(%u)", prefix, key, index + 1);
+    fprintf(out, "%s=(%u)", key, index + 1);
     if (index == count) {
         AUTO_FREE char *clean = text_clean(text);
         fprintf(out, clean[strspn(clean, " ")] ? " %s" : " \"%s\"", clean);
@@ -49,18 +54,36 @@ static void put_compressed(FILE *out, const char *prefix, const char *key,
     putc('\n', out);
 }
 
-// Names the function, as a caller or a callee. Returns its line.
-static uint32_t put_position(struct printer *printer, uint32_t row, bool is_callee) {
-    uint32_t function = printer->rows->list.items[row].function;
-    struct place place = symbols_place(printer->report->symbols, function);
-    const char *prefix = is_callee ? "c" : "";
-    put_compressed(printer->out, prefix, "ob", &printer->modules,
-                   symbols_module(printer->report->symbols, function) ?: "???");
-    put_compressed(printer->out, prefix, is_callee ? "fi" : "fl", &printer->files,
-                   place.file ?: "???");
-    put_compressed(printer->out, prefix, "fn", &printer->functions,
-                   row ? printer->rows->list.items[row].label : "[root]");
-    return place.line;
+static struct position position_of(const struct printer *printer, uint32_t index) {
+    const struct row *row = &printer->rows->list.items[index];
+    struct place place = symbols_place(printer->report->symbols, row->function);
+    return (struct position){symbols_module(printer->report->symbols, row->function) ?: "???",
+                             place.file ?: "???", index ? row->label : "[root]", place.line};
+}
+
+static void put_caller(struct printer *printer, const struct position *caller,
+                       const struct row_figures *figures) {
+    putc('\n', printer->out);
+    put_compressed(printer->out, "ob", &printer->modules, caller->module);
+    put_compressed(printer->out, "fl", &printer->files, caller->file);
+    put_compressed(printer->out, "fn", &printer->functions, caller->name);
+    fprintf(printer->out, "%u %" PRIu64 " %" PRIu64 "\n", caller->line, figures->self_ns,
+            figures->calls);
+}
+
+static void put_edge(struct printer *printer, const struct position *caller,
+                     const struct edge *edge) {
+    struct position callee = position_of(printer, edge->callee);
+    if (strcmp(callee.module, caller->module) != 0)
+        put_compressed(printer->out, "cob", &printer->modules, callee.module);
+    // callgrind_annotate strips its working folder from fl= but not from cfi=, and then takes the
+    // callee for another function. So the file is named only where it must be.
+    if (strcmp(callee.file, caller->file) != 0)
+        put_compressed(printer->out, "cfi", &printer->files, callee.file);
+    put_compressed(printer->out, "cfn", &printer->functions, callee.name);
+    // A call that began before recording counts as none, but calls=0 gives its cost to the caller.
+    fprintf(printer->out, "calls=%" PRIu64 " %u\n%u %" PRIu64 " %" PRIu64 "\n", edge->calls ?: 1,
+            callee.line, caller->line, edge->ns, edge->calls_beneath);
 }
 
 static void put_header(FILE *out, const struct report *report, const struct profile *profile) {
@@ -74,11 +97,12 @@ static void put_header(FILE *out, const struct report *report, const struct prof
             first ? report->dump.processes.items[first->process].pid : 0, command);
     if (first && report->threads.count == 1 && report->dump.threads.count > 1)
         fprintf(out, "thread: %u\n", first->tid);
-    fprintf(out,
-            "positions: line\nevent: ns : Wall time (ns)\nevent: Calls : Function calls\nevents: "
-            "ns Calls\n"
-            "summary: %" PRIu64 " %" PRIu64 "\n",
-            profile->total_ns, profile->calls);
+    fputs("positions: line\n"
+          "event: ns : Wall time (ns)\n"
+          "event: Calls : Function calls\n"
+          "events: ns Calls\n",
+          out);
+    fprintf(out, "summary: %" PRIu64 " %" PRIu64 "\n", profile->total_ns, profile->calls);
 }
 
 static int by_caller(const void *first, const void *second) {
@@ -98,18 +122,10 @@ static void put_functions(struct printer *printer, struct profile *profile) {
     ARRAY_SORT(profile->figures, by_row);
     size_t next = 0;
     ARRAY_EACH(figures, profile->figures) {
-        putc('\n', printer->out);
-        uint32_t line = put_position(printer, figures->row, false);
-        fprintf(printer->out, "%u %" PRIu64 " %" PRIu64 "\n", line, figures->self_ns,
-                figures->calls);
-        for (; next < edges.count && edges.items[next].caller == figures->row; next++) {
-            const struct edge *edge = &edges.items[next];
-            uint32_t callee_line = put_position(printer, edge->callee, true);
-            // A call that began before recording counts as none, but calls=0 would give its cost to
-            // the caller.
-            fprintf(printer->out, "calls=%" PRIu64 " %u\n%u %" PRIu64 " %" PRIu64 "\n",
-                    edge->calls ?: 1, callee_line, line, edge->ns, edge->calls_beneath);
-        }
+        struct position caller = position_of(printer, figures->row);
+        put_caller(printer, &caller, figures);
+        for (; next < edges.count && edges.items[next].caller == figures->row; next++)
+            put_edge(printer, &caller, &edges.items[next]);
     }
     free(edges.items);
 }

@@ -2,6 +2,7 @@
 // end with their parent, and crashes on a nameless E.
 #include <inttypes.h>
 
+#include "libfmt/profile/pairing.h"
 #include "libfmt/text/text.h"
 #include "libfmt/text/units.h"
 #include "libfmt/writers/timeline.h"
@@ -121,6 +122,12 @@ static void open_mark(struct timeline *timeline, char phase, const struct mark *
     put_member(timeline, ",\"cat\":", *mark->category ? mark->category : "mark");
 }
 
+static void put_id(struct timeline *timeline, uint64_t id) {
+    bool is_exact_in_javascript = id < UINT64_C(1) << 53;
+    put(timeline, is_exact_in_javascript ? format_short(",\"id\":%" PRIu64, id).text
+                                         : format_short(",\"id\":\"0x%" PRIx64 "\"", id).text);
+}
+
 static void put_mark(struct timeline *timeline, const struct mark *mark, struct track_id track,
                      uint64_t time_ns, uint32_t chain, bool is_enclosed) {
     (void)chain;
@@ -140,11 +147,8 @@ static void put_mark(struct timeline *timeline, const struct mark *mark, struct 
     open_mark(timeline, phases[mark->code], mark, track, time_ns);
     if (mark->code == MARK_INSTANT)
         put(timeline, format_short(",\"s\":\"%c\"", "tpg"[MINIMUM(mark->id, 2)]).text);
-    else if (mark->code != MARK_COUNTER && mark->id < UINT64_C(1)
-                                                          << 53) // as far as JavaScript is exact
-        put(timeline, format_short(",\"id\":%" PRIu64, mark->id).text);
-    else if (mark->code != MARK_COUNTER)
-        put(timeline, format_short(",\"id\":\"0x%" PRIx64 "\"", mark->id).text);
+    else if (mark_is_paired(mark))
+        put_id(timeline, mark->id);
     put_args(timeline, mark->args);
     put(timeline, mark->code == MARK_FLOW_END ? ",\"bp\":\"e\"}" : "}");
     if (needs_slice) {
@@ -159,7 +163,14 @@ static void finish(struct timeline *timeline) {
 
 bool write_chrome(struct report *report, const struct output_options *options) {
     static const struct timeline_encoder encoder = {
-        start, start_thread, name_process, name_track, put_slice, put_mark, finish};
+        .start = start,
+        .start_thread = start_thread,
+        .name_process = name_process,
+        .name_track = name_track,
+        .slice = put_slice,
+        .mark = put_mark,
+        .finish = finish,
+    };
     size_t row_count = report_rows(report, options->names)->list.count;
     struct chrome chrome = {.names = allocate_zeroed(row_count, sizeof *chrome.names),
                             .has_events = true};

@@ -36,7 +36,7 @@ static void put_cell(FILE *out, const struct ranking *ranking, const struct rank
 bool write_csv(struct report *report, const struct output_options *options) {
     FILE *out = options->screen.out;
     struct ranking ranking;
-    bool built = ranking_build(&ranking, report, &options->ranking, options->names, false);
+    bool built = ranking_build(&ranking, report, &options->ranking, options->names);
     for (size_t row = 0; built && row <= ranking.lines.count; row++) {
         for (size_t i = 0; i < ranking.column_count; i++) {
             enum column column = ranking.columns[i];

@@ -25,8 +25,9 @@ struct change {
 
 typedef ARRAY(struct change) change_array;
 
-// A label depends on what namesakes a build has, so looser keys follow for what is left over.
-enum key { KEY_LABEL, KEY_SYMBOL_AND_FILE, KEY_NAME_AND_FILE, KEY_NAME, KEYS };
+// Surest first; each takes what is left over. A label depends on what namesakes a build has, and
+// may hold a line that has moved.
+enum key { KEY_SYMBOL_AND_FILE, KEY_LABEL, KEY_NAME_AND_FILE, KEY_NAME, KEYS };
 
 static char *key_of(const struct side *side, size_t index, enum key key) {
     const struct row *row = &side->rows->list.items[side->profile.figures.items[index].row];
@@ -98,8 +99,9 @@ static uint64_t size_of_change(const struct change *change, enum gated_figure fi
 static int largest_first(const void *first, const void *second, void *context) {
     const struct change *a = first, *b = second;
     enum gated_figure figure = *(const enum gated_figure *)context;
-    return COMPARE(size_of_change(b, figure), size_of_change(a, figure))
-        ?: COMPARE(size_of_change(b, GATE_CALLS), size_of_change(a, GATE_CALLS)) ?: strcmp(a->label, b->label);
+    int order = COMPARE(size_of_change(b, figure), size_of_change(a, figure));
+    order = order ?: COMPARE(size_of_change(b, GATE_CALLS), size_of_change(a, GATE_CALLS));
+    return order ?: strcmp(a->label, b->label);
 }
 
 static struct short_text amount(uint64_t value, enum gated_figure figure) {
@@ -129,28 +131,41 @@ static struct short_text growth(const struct change *change, enum gated_figure f
                            : format_short("%+.*f%%", percent > -10 && percent < 10, percent);
 }
 
+static void put_table(const struct change *changes, size_t count,
+                      const struct output_options *options) {
+    struct table table = {.figure_count = 2 * (size_t)GATED_FIGURES};
+    for (enum gated_figure figure = 0; figure < GATED_FIGURES; figure++) {
+        table_add_figure(&table, gated_figure_names[figure]);
+        table_add_figure(&table, "%");
+        if (figure != options->diff_order)
+            ARRAY_PUSH(table.expendable, 2 * figure + 1);
+    }
+    table_add_name(&table, 0, "name", "");
+    for (size_t row = 0; row < count; row++) {
+        for (enum gated_figure figure = 0; figure < GATED_FIGURES; figure++) {
+            table_add_figure(&table, difference(&changes[row], figure).text);
+            table_add_figure(&table, growth(&changes[row], figure).text);
+        }
+        table_add_name(&table, 0, changes[row].label, "");
+    }
+    table_print(&table, &options->screen);
+}
+
+static char *describe(const struct change *change, enum gated_figure figure) {
+    return format_text("%s %s → %s (%s)", gated_figure_names[figure],
+                       amount(change->values[BEFORE][figure], figure).text,
+                       amount(change->values[AFTER][figure], figure).text,
+                       growth(change, figure).text);
+}
+
 static void put_changes(const struct change *run, const change_array *changes,
                         const struct output_options *options) {
-    const struct screen *screen = &options->screen;
-    note_put(screen, "total %s → %s (%s), calls %s → %s (%s)",
-             amount(run->values[BEFORE][GATE_TOTAL], GATE_TOTAL).text,
-             amount(run->values[AFTER][GATE_TOTAL], GATE_TOTAL).text, growth(run, GATE_TOTAL).text,
-             amount(run->values[BEFORE][GATE_CALLS], GATE_CALLS).text,
-             amount(run->values[AFTER][GATE_CALLS], GATE_CALLS).text, growth(run, GATE_CALLS).text);
+    AUTO_FREE char *total = describe(run, GATE_TOTAL), *calls = describe(run, GATE_CALLS);
+    note_put(&options->screen, "%s, %s", total, calls);
     size_t count = MINIMUM(options->max_lines ?: SIZE_MAX, changes->count);
-    struct table table = {.figure_count = 2 * (size_t)GATED_FIGURES};
-    for (size_t row = 0; row <= count; row++) {
-        const struct change *change = row ? &changes->items[row - 1] : NULL;
-        for (enum gated_figure figure = 0; figure < GATED_FIGURES; figure++) {
-            table_add_figure(&table,
-                             change ? difference(change, figure).text : gated_figure_names[figure]);
-            table_add_figure(&table, change ? growth(change, figure).text : "%");
-        }
-        table_add_name(&table, 0, change ? change->label : "name");
-    }
-    table_print(&table, screen);
+    put_table(changes->items, count, options);
     if (count < changes->count)
-        note_put(screen, "… %zu more; -n 0 shows all", changes->count - count);
+        note_put(&options->screen, "… %zu more; -n 0 shows all", changes->count - count);
 }
 
 static void check_gate(const struct change *change, const struct gate *gate, size_t *failures,

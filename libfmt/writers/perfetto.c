@@ -14,6 +14,7 @@ enum {
     PACKET_EVENT = 11,
     PACKET_INTERNED = 12,
     PACKET_FLAGS = 13,
+    PACKET_CLOCK = 58,
     PACKET_DEFAULTS = 59,
     PACKET_TRACK = 60
 };
@@ -113,6 +114,7 @@ static void start(struct timeline *timeline, const char *cut) {
     intern_table_free(&((struct perfetto *)timeline->state)->tracks);
     size_t packet = open_packet(timeline);
     proto_number(out, PACKET_TIME, 0);
+    proto_number(out, PACKET_CLOCK, BOOT_CLOCK); // or Chrome's own is assumed, and not found
     size_t bundle = proto_open(out, PACKET_CHROME_EVENTS);
     timeline_each_fact(timeline, cut, put_fact, NULL);
     proto_close(out, bundle);
@@ -307,7 +309,15 @@ static void finish(struct timeline *timeline) {
 
 bool write_perfetto(struct report *report, const struct output_options *options) {
     static const struct timeline_encoder encoder = {
-        start, start_thread, name_process, name_track, put_slice, put_mark, finish};
+        .start = start,
+        .start_thread = start_thread,
+        .name_process = name_process,
+        .name_track = name_track,
+        .slice = put_slice,
+        .mark = put_mark,
+        .finish = finish,
+        .interning_bytes = 16,
+    };
     AUTO_FREE uint32_t *interned_in =
         allocate_zeroed(report_rows(report, options->names)->list.count, sizeof *interned_in);
     timeline_write(report, options, &encoder, &(struct perfetto){.interned_in = interned_in});

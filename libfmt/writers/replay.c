@@ -1,11 +1,15 @@
 // Every call in time order. Threads are merged as they are read, so the first line comes at once.
 #include "libfmt/profile/storyline.h"
+#include "libfmt/text/name_fit.h"
 #include "libfmt/text/text.h"
 #include "libfmt/text/units.h"
 #include "libfmt/writers/writers.h"
 #include "libraw/base/heap.h"
 
-enum { FIGURES_WIDTH = 30, LEAST_NAME = 26, MAX_INDENT = 120 };
+enum { FIGURES_WIDTH = 30, LEAST_NAME = 30, WIDE_INDENT = 40, MAX_INDENT = 120 };
+
+// A tail stays short, however deep the thread was.
+enum { MORE_RETURNS = 16, INNER_FRAMES = 80, OUTER_FRAMES = 20 };
 
 struct printer {
     struct report *report;
@@ -17,38 +21,48 @@ static void put_heading(FILE *out) {
     fprintf(out, "%12s %7s %8s call\n", "time", "thread", "duration");
 }
 
-static void put_line(const struct printer *printer, uint32_t tid, const struct story_line *line) {
-    const struct screen *screen = &printer->options->screen;
-    FILE *out = screen->out;
-    bool has_duration = line->kind != LINE_OPEN && line->kind != LINE_MARK;
-    bool is_unknown = line->duration_ns < printer->report->dump.clock.tick_ns;
-    size_t used = (size_t)fprintf(out, "%12s %7u %8s ", format_moment(line->time_ns).text, tid,
-                                  !has_duration ? ""
-                                  : is_unknown  ? "?"
-                                                : format_duration(line->duration_ns).text);
-    size_t indent_limit =
-        MINIMUM(MAX_INDENT, screen->width - MINIMUM(screen->width, FIGURES_WIDTH + LEAST_NAME));
-    used += put_indent(out, line->depth, indent_limit < 40 ? 1 : 2, indent_limit);
-    size_t room = screen->width - MINIMUM(screen->width, used);
-    if (line->kind == LINE_MARK || line->kind == LINE_STALL) {
-        text_put_start(out, line->detail ?: "[fprof]", room);
-        putc('\n', out);
-        return;
-    }
+// Returns the columns used.
+static size_t put_function(const struct printer *printer, uint32_t function, size_t room) {
+    const struct rows *rows = printer->rows;
+    AUTO_FREE char *name = name_fit(rows->list.items[rows->row_of[function]].label, room);
+    fputs(name, printer->options->screen.out);
+    return text_width(name);
+}
+
+static void put_call(const struct printer *printer, const struct story_line *line, size_t room) {
+    FILE *out = printer->options->screen.out;
+    const char *prefix = line->kind == LINE_CLOSE ? "} " : "";
+    const char *ending = line->is_suspended ? " (suspended)" : "";
     struct short_text suffix = format_short("%s%s%s", line->is_resumed ? " (resumed)" : "",
-                                            line->is_abandoned   ? " (unfinished)"
-                                            : line->is_suspended ? " (suspended)"
-                                                                 : "",
+                                            line->is_abandoned ? " (unfinished)" : ending,
                                             line->kind == LINE_OPEN ? " {" : "");
-    room -= MINIMUM(room, strlen(suffix.text) +
-                              (size_t)fprintf(out, "%s", line->kind == LINE_CLOSE ? "} " : ""));
-    room -= MINIMUM(
-        room,
-        text_put_end(out, printer->rows->list.items[printer->rows->row_of[line->function]].label,
-                     room));
+    fputs(prefix, out);
+    room -= MINIMUM(room, strlen(prefix) + strlen(suffix.text));
+    room -= MINIMUM(room, put_function(printer, line->function, room));
     if (line->detail && room)
         text_put_start(out, line->detail, room);
     fputs(suffix.text, out);
+}
+
+static struct short_text duration_text(const struct dump *dump, const struct story_line *line) {
+    if (line->kind == LINE_OPEN || line->kind == LINE_MARK)
+        return (struct short_text){""};
+    bool is_below_tick = line->duration_ns < (uint64_t)MIN_RESOLVED_TICKS * dump->clock.tick_ns;
+    return is_below_tick ? (struct short_text){"?"} : format_duration(line->duration_ns);
+}
+
+static void put_line(const struct printer *printer, uint32_t tid, const struct story_line *line) {
+    FILE *out = printer->options->screen.out;
+    size_t width = printer->options->screen.width;
+    size_t limit = MINIMUM(MAX_INDENT, width - MINIMUM(width, FIGURES_WIDTH + LEAST_NAME));
+    size_t used = (size_t)fprintf(out, "%12s %7u %8s ", format_moment(line->time_ns).text, tid,
+                                  duration_text(&printer->report->dump, line).text);
+    used += put_indent(out, line->depth, limit < WIDE_INDENT ? 1 : 2, limit);
+    size_t room = width - MINIMUM(width, used);
+    if (line->kind == LINE_MARK || line->kind == LINE_STALL)
+        text_put_start(out, line->detail ?: "[fprof]", room);
+    else
+        put_call(printer, line, room);
     putc('\n', out);
 }
 
@@ -64,8 +78,7 @@ static const struct story_line *advance(struct report *report, struct player *pl
     const struct story_line *line;
     while (!(line = storyline_peek(&player->story)) && !player->story.has_ended) {
         decoder_next(player->decoder, &player->batch);
-        storyline_add(&player->story,
-                      filter_apply(&report->filter, &player->filter, &player->batch));
+        storyline_add(&player->story, report_filter(report, &player->filter, &player->batch));
         player->story.has_ended |= player->filter.window.phase == AFTER_WINDOW;
     }
     return line;
@@ -80,6 +93,12 @@ static void player_free(struct player **player) {
     storyline_free(&(*player)->story);
     free(*player);
     *player = NULL;
+}
+
+static bool comes_first(const min_heap *others, const struct story_line *line, uint32_t index) {
+    const struct heap_item *rival = others->items;
+    return !others->count || line->time_ns < rival->key ||
+           (line->time_ns == rival->key && index < rival->index);
 }
 
 // A thread takes memory only between its first line and its last.
@@ -103,8 +122,7 @@ static void put_merged(const struct printer *printer) {
             decoder_start(player->decoder, report->threads.indices[i]);
         }
         const struct story_line *line;
-        while ((line = advance(report, player)) &&
-               (!next.count || line->time_ns <= next.items[0].key) && !ferror(out)) {
+        while ((line = advance(report, player)) && comes_first(&next, line, i) && !ferror(out)) {
             put_line(printer, report_thread(report, i)->tid, line);
             storyline_take(&player->story);
         }
@@ -134,30 +152,68 @@ static void trim(struct storyline *story, size_t wanted) {
         storyline_take(story);
 }
 
+struct frame {
+    uint32_t function;
+    size_t repeats;
+};
+
+typedef ARRAY(struct frame) frame_array;
+
+static void add_frame(frame_array *stack, uint32_t function) {
+    if (!stack->count || ARRAY_LAST(*stack).function != function)
+        ARRAY_PUSH(*stack, (struct frame){function, 0});
+    ARRAY_LAST(*stack).repeats++;
+}
+
+static void put_stack(const struct printer *printer, const frame_array *stack) {
+    const struct screen *screen = &printer->options->screen;
+    fputs(stack->count ? "ended in, innermost first:\n" : "ended with no call open\n", screen->out);
+    size_t skipped = 0;
+    for (size_t i = 0; i < stack->count; i++) {
+        const struct frame *frame = &stack->items[i];
+        if (i >= INNER_FRAMES && i + OUTER_FRAMES < stack->count) {
+            skipped += frame->repeats;
+            continue;
+        }
+        if (skipped)
+            fprintf(screen->out, "  … %zu more\n", skipped);
+        skipped = 0;
+        struct short_text suffix = frame->repeats > 1 ? format_short(" (%zu deep)", frame->repeats)
+                                                      : (struct short_text){""};
+        fputs("  ", screen->out);
+        put_function(printer, frame->function, screen->width - 2 - strlen(suffix.text));
+        fprintf(screen->out, "%s\n", suffix.text);
+    }
+}
+
+static void put_skipped_returns(const struct printer *printer, size_t returns, size_t shown) {
+    if (returns > shown)
+        fprintf(printer->options->screen.out, "%*s… %zu more return\n", FIGURES_WIDTH, "",
+                returns - shown);
+}
+
 static void put_tail(const struct printer *printer, struct storyline *story,
                      const struct thread *thread) {
     FILE *out = printer->options->screen.out;
     AUTO_FREE char *title = thread_title(thread);
-    index_array stack = {0};
+    report_hide_progress(printer->report);
     fprintf(out, "%sthread %s\n", thread == report_thread(printer->report, 0) ? "" : "\n", title);
     put_heading(out);
+    frame_array stack = {0};
+    size_t returns = 0, max_returns = printer->options->tail + MORE_RETURNS; // in a row
     for (const struct story_line *line; (line = storyline_peek(story)); storyline_take(story)) {
         if (line->is_abandoned)
-            ARRAY_PUSH(stack, line->function);
-        if (!line->is_abandoned || line->kind != LINE_CLOSE)
+            add_frame(&stack, line->function);
+        if (line->kind != LINE_CLOSE && line->kind != LINE_STALL) {
+            put_skipped_returns(printer, returns, max_returns);
+            returns = 0;
+        }
+        returns += line->kind == LINE_CLOSE && !line->is_abandoned;
+        if (returns <= max_returns && !(line->kind == LINE_CLOSE && line->is_abandoned))
             put_line(printer, thread->tid, line);
     }
-    fputs(stack.count ? "ended in, innermost first:\n" : "ended with no call open\n", out);
-    for (size_t i = 0, repeats; i < stack.count; i += repeats) {
-        for (repeats = 1; i + repeats < stack.count && stack.items[i + repeats] == stack.items[i];)
-            repeats++;
-        struct short_text suffix =
-            repeats > 1 ? format_short(" (%zu deep)", repeats) : format_short("%s", "");
-        fputs("  ", out);
-        text_put_end(out, printer->rows->list.items[printer->rows->row_of[stack.items[i]]].label,
-                     printer->options->screen.width - 2 - strlen(suffix.text));
-        fprintf(out, "%s\n", suffix.text);
-    }
+    put_skipped_returns(printer, returns, max_returns);
+    put_stack(printer, &stack);
     free(stack.items);
 }
 

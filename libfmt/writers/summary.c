@@ -3,7 +3,7 @@
 #include "libfmt/text/text.h"
 #include "libfmt/text/units.h"
 
-enum { MIN_WAIT_NS = 5000000, NAMED_WAITERS = 3, LEAST_COMMAND = 12, MAX_COMMAND = 100 };
+enum { MIN_WAIT_NS = 5000000, NAMED_WAITERS = 3, LEAST_COMMAND = 8, MAX_COMMAND = 100 };
 
 void note_put(const struct screen *screen, const char *format, ...) {
     va_list arguments;
@@ -14,20 +14,20 @@ void note_put(const struct screen *screen, const char *format, ...) {
 }
 
 // Time is wall time, so a thread that waits looks as busy as one that works.
-static char *waiters_text(const struct report *report) {
+static char *waiters_text(const struct report *report, size_t named) {
     char *text = NULL;
     size_t size, count = 0;
     FILE *out = checked(open_memstream(&text, &size));
     for (size_t i = 0; i < report->threads.count; i++) {
         const struct thread *thread = report_thread(report, i);
         if (thread->wall_ns >= MIN_WAIT_NS && thread->cpu_ns < thread->wall_ns / 2 &&
-            count++ < NAMED_WAITERS) {
+            count++ < named) {
             AUTO_FREE char *title = thread_title(thread);
             fprintf(out, "%s%s", count > 1 ? ", " : "; mostly waiting: ", title);
         }
     }
-    if (count > NAMED_WAITERS)
-        fprintf(out, " and %zu more", count - NAMED_WAITERS);
+    if (count > named)
+        fprintf(out, " +%zu more", count - named);
     fclose(out);
     return text;
 }
@@ -47,14 +47,25 @@ static char *scope_text(const struct report *report) {
                        count > 1 ? format_count(count, "process").text : "");
 }
 
+// The program's folder is the first thing to go.
+static const char *without_folder(const char *command) {
+    const char *slash = memrchr(command, '/', strcspn(command, " "));
+    return slash ? slash + 1 : command;
+}
+
 void summary_put(const struct report *report, const struct screen *screen, uint64_t calls,
                  uint64_t total_ns) {
-    AUTO_FREE char *command = report_command(report), *waiters = waiters_text(report),
-                   *scope = scope_text(report);
-    AUTO_FREE char *rest = format_text(": %s, %s in %s%s", format_count(calls, "call").text,
-                                       format_duration(total_ns).text, scope, waiters);
-    size_t room = screen->width - MINIMUM(screen->width, text_width(rest));
-    size_t used =
-        text_put_start(screen->out, command, MINIMUM(MAX_COMMAND, MAXIMUM(room, LEAST_COMMAND)));
-    text_put_wrapped(screen->out, rest, screen->width - MINIMUM(screen->width, used), 0);
+    AUTO_FREE char *command = report_command(report), *scope = scope_text(report), *facts = NULL;
+    size_t least_room = MINIMUM(LEAST_COMMAND, text_width(without_folder(command))), room = 0;
+    for (size_t named = NAMED_WAITERS; named && (!facts || room < least_room); named--) {
+        AUTO_FREE char *waiters = waiters_text(report, named);
+        free(facts);
+        facts = format_text(": %s, %s in %s%s", format_count(calls, "call").text,
+                            format_duration(total_ns).text, scope, waiters);
+        room = screen->width - MINIMUM(screen->width, text_width(facts));
+    }
+    room = MINIMUM(MAX_COMMAND, MAXIMUM(room, least_room));
+    const char *shown = text_width(command) > room ? without_folder(command) : command;
+    size_t used = text_put_start(screen->out, shown, room);
+    text_put_wrapped(screen->out, facts, screen->width - MINIMUM(screen->width, used), 0);
 }

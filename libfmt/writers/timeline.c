@@ -67,6 +67,11 @@ static uint32_t measure_slice(struct walker *walker, const struct slice *slice) 
     return (uint32_t)measured(walker);
 }
 
+static uint32_t measure_name(const struct walker *walker, uint32_t row) {
+    uint32_t overhead = walker->encoder->interning_bytes;
+    return overhead ? overhead + (uint32_t)strlen(timeline_slice_name(&walker->timeline, row)) : 0;
+}
+
 static size_t measure_mark(void *context, const struct batch *batch, size_t i) {
     struct walker *walker = context;
     if (event_kind(batch->events[i]) == EVENT_SPAN_BEGIN) {
@@ -87,10 +92,14 @@ static void make_plan(struct walker *walker, const struct output_options *option
     walker->track = (struct track_id){dump->id_bound, dump->id_bound};
     walker->end_ns = 10 * dump->duration_ns; // the last events of a killed thread come later
     AUTO_FREE uint32_t *call_bytes = allocate_zeroed(dump->functions.count, sizeof *call_bytes);
-    for (size_t i = 0; options->budget && i < dump->functions.count; i++)
-        call_bytes[i] = measure_slice(
-            walker, &(struct slice){.row = timeline->rows->row_of[i], .track = walker->track});
+    AUTO_FREE uint32_t *name_bytes = allocate_zeroed(dump->functions.count, sizeof *name_bytes);
+    for (size_t i = 0; options->budget && i < dump->functions.count; i++) {
+        struct slice slice = {.row = timeline->rows->row_of[i], .track = walker->track};
+        call_bytes[i] = measure_slice(walker, &slice);
+        name_bytes[i] = measure_name(walker, slice.row);
+    }
     struct timeline_costs costs = {.call_bytes = call_bytes,
+                                   .name_bytes = name_bytes,
                                    .mark_bytes = measure_mark,
                                    .context = walker,
                                    .track_bytes = 256 + 2 * MAX_LABEL_BYTES};
@@ -242,7 +251,8 @@ void timeline_write(struct report *report, const struct output_options *options,
         warn_user(report->messages,
                   "%s; --budget 0 keeps all, and --time or --focus narrows the timeline", cut);
     if (walker.plan.pairing.misuses)
-        warn_user(report->messages, "%s of flows and async spans had no beginning, or began twice",
+        warn_user(report->messages,
+                  "%s of flows and async spans had no beginning in this timeline, or began twice",
                   format_count(walker.plan.pairing.misuses, "mark").text);
     encoder->start(&walker.timeline, cut);
     report_read(report, take_batch, &walker);

@@ -40,6 +40,8 @@ struct timeline_encoder {
     void (*mark)(struct timeline *, const struct mark *mark, struct track_id track,
                  uint64_t time_ns, uint32_t chain, bool is_enclosed);
     void (*finish)(struct timeline *);
+    // What a thread's first slice of each name takes besides the name; 0 if every slice has it.
+    uint32_t interning_bytes;
 };
 
 void timeline_write(struct report *report, const struct output_options *options,

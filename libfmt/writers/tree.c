@@ -3,27 +3,36 @@
 #include "libfmt/text/units.h"
 #include "libfmt/writers/summary.h"
 
+enum { FIGURE_TOTAL, FIGURE_PERCENT, FIGURE_SELF, FIGURE_CALLS, FIGURES };
+
 struct printer {
     struct table table;
     const struct rows *rows;
     const outline *branches;
 };
 
-static void add_line(struct printer *printer, const struct branch *branch, const char *name) {
+static void add_line(struct printer *printer, const struct branch *branch, const char *name,
+                     const char *note) {
     table_add_figure(&printer->table, format_duration(branch->total_ns).text);
     table_add_figure(&printer->table,
                      format_percent(branch->total_ns, printer->branches->items[0].total_ns).text);
     table_add_figure(&printer->table, format_duration(branch->self_ns).text);
     table_add_figure(&printer->table, format_short("%" PRIu64, branch->calls).text);
-    table_add_name(&printer->table, branch->depth - 1, name);
+    table_add_name(&printer->table, branch->depth - 1, name, note);
+}
+
+static struct short_text recursion_note(const struct branch *branch) {
+    if (branch->partners)
+        return format_short(" +%zu (cycle, %zu deep)", branch->partners, branch->recursion);
+    return branch->recursion ? format_short(" (%zu deep)", branch->recursion)
+                             : (struct short_text){""};
 }
 
 static void add_branch(struct printer *printer, const struct branch *branch) {
     AUTO_FREE char *title = row_title(&printer->rows->list.items[branch->row]);
-    AUTO_FREE char *name =
-        format_text("%s%s", title,
-                    branch->recursion ? format_short(" (%zu deep)", branch->recursion).text : "");
-    add_line(printer, branch, name);
+    AUTO_FREE char *note =
+        format_text("%s%s", recursion_note(branch).text, branch->is_cut ? " …" : "");
+    add_line(printer, branch, title, note);
 }
 
 // One line for the siblings from `first` on.
@@ -35,7 +44,7 @@ static void add_folded(struct printer *printer, const struct branch *first,
         sum.self_ns += branch->self_ns;
         sum.calls += branch->calls;
     }
-    add_line(printer, &sum, format_short("… %td more", end - first).text);
+    add_line(printer, &sum, format_short("… %td more", end - first).text, "");
 }
 
 static void add_branches(struct printer *printer) {
@@ -67,6 +76,19 @@ static bool *focused_rows(const struct report *report, const struct rows *rows) 
     return focused;
 }
 
+static void put_outline(const outline *branches, const struct rows *rows,
+                        const struct output_options *options) {
+    bool callers = options->outline.callers;
+    const char *const headings[FIGURES] = {callers ? "share" : "total", "%", "self", "calls"};
+    struct printer printer = {{.figure_count = FIGURES}, rows, branches};
+    ARRAY_PUSH(printer.table.expendable, FIGURE_SELF);
+    for (size_t i = 0; i < FIGURES; i++)
+        table_add_figure(&printer.table, headings[i]);
+    table_add_name(&printer.table, 0, callers ? "name, then callers" : "name", "");
+    add_branches(&printer);
+    table_print(&printer.table, &options->screen);
+}
+
 bool write_tree(struct report *report, const struct output_options *options) {
     const struct rows *rows = report_rows(report, options->names);
     struct profile profile;
@@ -75,16 +97,8 @@ bool write_tree(struct report *report, const struct output_options *options) {
         AUTO_FREE bool *focused = focused_rows(report, rows);
         outline branches = {0};
         outline_build(&branches, &profile, &options->outline, focused);
-        struct printer printer = {{.figure_count = 4}, rows, &branches};
-        const char *const headings[] = {options->outline.callers ? "share" : "total", "%", "self",
-                                        "calls"};
-        for (size_t i = 0; i < COUNT_OF(headings); i++)
-            table_add_figure(&printer.table, headings[i]);
-        table_add_name(&printer.table, 0,
-                       options->outline.callers ? "name, then its callers" : "name");
-        add_branches(&printer);
         summary_put(report, &options->screen, profile.calls, profile.total_ns);
-        table_print(&printer.table, &options->screen);
+        put_outline(&branches, rows, options);
         outline_free(&branches);
     }
     profile_free(&profile);

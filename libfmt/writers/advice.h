@@ -1,0 +1,7 @@
+// What to do about a run that is mostly hooks.
+#pragma once
+
+#include "libfmt/writers/writers.h"
+
+// Writes nothing unless hooks dominate. The ranking's lines are functions.
+void advice_put(struct report *report, const struct ranking *ranking, const struct screen *screen);
