@@ -1,0 +1,5 @@
+#include "puppet.h"
+
+void plugin(void) {
+    play();
+}
