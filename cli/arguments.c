@@ -4,37 +4,64 @@
 
 enum { DEFAULT_LINES = 20, DEFAULT_BUDGET = 80000000 };
 
+// One dash does as well as two, or "-output" would write to a file named "utput".
+static const struct option_spec *long_option(const struct command *command, const char *word) {
+    const char *name = word + 1 + (word[1] == '-');
+    size_t length = strcspn(name, "=");
+    EACH_OPTION(option, command)
+        if (length == strlen(option->name) && strncmp(name, option->name, length) == 0)
+            return option;
+    return NULL;
+}
+
 const struct option_spec *option_in_word(const struct command *command, const char *word,
                                          const char **attached) {
-    size_t length = strcspn(word, "=");
+    const struct option_spec *named = long_option(command, word);
+    *attached = named && strchr(word, '=') ? strchr(word, '=') + 1 : NULL;
     EACH_OPTION(option, command) {
-        if (word[1] == '-' && length == 2 + strlen(option->name) &&
-            strncmp(word + 2, option->name, length - 2) == 0) {
-            *attached = word[length] ? word + length + 1 : NULL;
-            return option;
-        }
-        if (option->letter && word[1] == option->letter) {
+        if (!named && option->letter && word[1] == option->letter) {
             *attached = word[2] ? word + 2 + (word[2] == '=') : NULL;
             return option;
         }
     }
-    return NULL;
+    return named;
+}
+
+// "; it is for tree", "; did you mean --sort?" or "". The caller frees it.
+static char *hint_for_option(const struct command *command, const char *name) {
+    char *owners = NULL;
+    for (const struct command *const *other = commands; *other; other++) {
+        if (long_option(*other, name)) {
+            AUTO_FREE char *before = owners;
+            owners =
+                format_text("%s%s %s", before ?: "; it is for", before ? "," : "", (*other)->name);
+        }
+    }
+    if (owners)
+        return owners;
+    struct suggestions near = {.wanted = name + strspn(name, "-")};
+    struct intern_table spellings = {0};
+    EACH_OPTION(option, command) {
+        AUTO_FREE char *spelling = format_text("--%s", option->name);
+        suggestions_consider(&near, intern_text(&spellings, spelling));
+    }
+    char *hint = suggestions_text(&near);
+    intern_table_free(&spellings);
+    return hint;
 }
 
 static bool refuse_option(struct request *request, const char *word) {
     AUTO_FREE char *name = checked(strndup(word, strcspn(word, "=")));
-    struct suggestions near = {.wanted = name};
-    struct intern_table spellings = {0};
-    EACH_OPTION(option, request->command) {
-        AUTO_FREE char *spelling = format_text("--%s", option->name);
-        suggestions_consider(&near, intern_text(&spellings, spelling));
-    }
-    AUTO_FREE char *hint = suggestions_text(&near);
-    intern_table_free(&spellings);
+    AUTO_FREE char *hint = hint_for_option(request->command, name);
     const char *command = request->command->name;
     return *hint ? fail(&request->messages, "%s has no option %s%s", command, name, hint)
                  : fail(&request->messages, "%s has no option %s; see fprof %s --help", command,
                         name, command);
+}
+
+// Whoever types "-o -- ./app" or "--focus --callers" has left the value out.
+static bool can_be_value(const struct command *command, const char *word) {
+    return word && (strncmp(word, "--", 2) != 0 || (word[2] && !long_option(command, word)));
 }
 
 // Moves `*word` past a value that is a word of its own.
@@ -45,7 +72,7 @@ static bool take_option(struct request *request, char *const **word) {
         return refuse_option(request, **word);
     if (value && !option->value)
         return fail(&request->messages, "--%s takes no value", option->name);
-    if (option->value && !value && !(value = *++*word))
+    if (option->value && !value && !can_be_value(request->command, value = *++*word))
         return fail(&request->messages, "%s needs a value: %s", (*word)[-1], option->value);
     return option->take(request, (struct value){value, option, &request->messages});
 }

@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include "cli/arguments.h"
+#include "cli/complete.h"
 #include "cli/console.h"
 #include "cli/help.h"
 #include "cli/output_file.h"
@@ -25,6 +26,10 @@ static struct choice command_choice(size_t index) {
 }
 
 static int refuse_command(const char *word) {
+    if (strchr(word, '/') && access(word, X_OK) == 0) {
+        console_say("'%s' is not a command; to profile it: fprof record -- %s", word, word);
+        return STATUS_USAGE;
+    }
     struct suggestions near = {.wanted = word};
     for (const struct command *const *command = commands; *command; command++)
         suggestions_consider(&near, (*command)->name);
@@ -33,8 +38,13 @@ static int refuse_command(const char *word) {
     return STATUS_USAGE;
 }
 
+// Whether the word is the name, with or without dashes, or the letter with one.
+static bool asks_for(const char *word, const char *name, const char *letter) {
+    return strcmp(word + strspn(word, "-"), name) == 0 || strcmp(word, letter) == 0;
+}
+
 static int show_help(const char *topic) {
-    if (!topic)
+    if (!topic || asks_for(topic, "help", "-h"))
         help_put_overview(stdout);
     else if (command_named(topic))
         help_put_command(stdout, command_named(topic));
@@ -66,9 +76,11 @@ int main(int argc, char **argv) {
     setlocale(LC_CTYPE, "C.UTF-8");
     on_out_of_memory = exit_for_lack_of_memory;
     const char *first = argc > 1 ? argv[1] : "help";
-    if (strcmp(first, "help") == 0 || strcmp(first, "--help") == 0 || strcmp(first, "-h") == 0)
+    if (asks_for(first, "help", "-h"))
         return show_help(argc > 2 ? argv[2] : NULL);
-    if (strcmp(first, "--version") == 0) {
+    if (strcmp(first, COMPLETE_COMMAND) == 0)
+        return complete(argv + 2);
+    if (asks_for(first, "version", "-V")) {
         printf("fprof " FPROF_VERSION " (dump format %d)\n", FORMAT_VERSION);
         return STATUS_OK;
     }

@@ -5,8 +5,18 @@
 
 enum option_group { GROUP_OWN, GROUP_FILTERS, GROUP_NAMES, OPTION_GROUPS };
 
-// What a shell should offer for a value that has no choices.
-enum value_kind { VALUE_OTHER, VALUE_FILE, VALUE_DIRECTORY, VALUE_FUNCTION };
+// What a shell should offer for a value.
+enum value_kind {
+    VALUE_OTHER, // one of its choices, if it has any
+    VALUE_LIST,  // several of them
+    VALUE_FILE,
+    VALUE_DIRECTORY,
+    VALUE_FUNCTION, // this and the rest come from the dump
+    VALUE_SOURCE,
+    VALUE_MODULE,
+    VALUE_THREAD,
+    VALUE_PROCESS,
+};
 
 struct choice {
     const char *name, *help; // the name is NULL past the last

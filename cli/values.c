@@ -52,7 +52,8 @@ bool value_percent(struct value value, double *percent) {
 
 bool value_size(struct value value, uint64_t *bytes) {
     bool is_bare = !value.text[strspn(value.text, BLANKS "0123456789.")];
-    return (parse_size(value.text, bytes) && (!is_bare || !*bytes || *bytes >= LEAST_BARE_SIZE)) ||
+    uint64_t least = !strpbrk(value.text, "123456789") ? 0 : is_bare ? LEAST_BARE_SIZE : 1;
+    return (parse_size(value.text, bytes) && *bytes >= least) ||
            value_refuse(value, "a size with its unit, such as 80M or 2G");
 }
 

@@ -5,6 +5,7 @@ install(TARGETS fprof_runtime fprof_shared fprof_static EXPORT fprof-targets
 install(FILES "${FPROF_BUILD_LIBDIR}/libfprof.so" "${FPROF_BUILD_LIBDIR}/libfprof_anchor.o"
   TYPE LIB)
 install(FILES libraw/runtime/fprof.h TYPE INCLUDE)
+install(FILES docs/man/fprof.3 DESTINATION "${CMAKE_INSTALL_MANDIR}/man3")
 
 get_target_property(static_link_flags fprof_static INTERFACE_LINK_OPTIONS)
 list(JOIN static_link_flags " " static_link_flags)
@@ -25,3 +26,13 @@ endif()
 
 install(TARGETS fprof_cli)
 install(DIRECTORY "${FPROF_BUILD_LIBDIR}/fprof" TYPE LIB)
+
+install(FILES docs/man/fprof.1 DESTINATION "${CMAKE_INSTALL_MANDIR}/man1")
+install(FILES completions/fprof.bash RENAME fprof
+  DESTINATION "${CMAKE_INSTALL_DATADIR}/bash-completion/completions")
+install(FILES completions/fprof.fish
+  DESTINATION "${CMAKE_INSTALL_DATADIR}/fish/vendor_completions.d")
+# Under /usr, Debian's zsh looks only in the second.
+foreach(folder site-functions vendor-completions)
+  install(FILES completions/_fprof DESTINATION "${CMAKE_INSTALL_DATADIR}/zsh/${folder}")
+endforeach()
