@@ -18,12 +18,14 @@ function(fprof_instrument)
 $<COMPILE_LANG_AND_ID:CXX,Clang,IntelLLVM>>")
   set(others "$<AND:$<COMPILE_LANGUAGE:C,CXX,Fortran>,$<NOT:${clang}>>")
   set(gcc "$<OR:$<COMPILE_LANG_AND_ID:C,GNU>,$<COMPILE_LANG_AND_ID:CXX,GNU>>")
+  # Parts of paths, so that they fit a cross compiler or one outside /usr too.
+  set(library_headers "/include/c++/,-gnu/c++/,/lib/gcc/")
 
   foreach(target IN LISTS given_UNPARSED_ARGUMENTS)
     target_compile_options(${target} PRIVATE
       "$<${clang}:-finstrument-functions-after-inlining>"
       "$<${others}:-finstrument-functions>"
-      "$<${gcc}:-finstrument-functions-exclude-file-list=/include/c++/,/lib/gcc/>")
+      "$<${gcc}:-finstrument-functions-exclude-file-list=${library_headers}>")
     # target_link_libraries would clash with the caller's own use of it without keywords.
     set_property(TARGET ${target} APPEND PROPERTY LINK_LIBRARIES ${runtime})
     get_target_property(type ${target} TYPE)

@@ -112,7 +112,8 @@ def test_help_fits_a_screen_and_has_an_example_that_parses(work, words):
     assert done.stderr == "" and len(lines) < 24 and max(map(len, lines)) <= 80
     example = re.search(r"^Example:[\s\S]*?(fprof [^|\n]*)", done.stdout, re.M)[1]
     (work / "board/rootfs").mkdir(parents=True)
-    assert work.run("sh", "-c", example, status=None, env={"HOME": work.path}).returncode in (1, 127)
+    done = work.run("sh", "-c", example, status=None, env={"HOME": work.path})
+    assert "No such file" in done.stderr and done.returncode in (1, 127)
 
 
 def test_the_api_page_has_the_whole_header(work):

@@ -142,13 +142,10 @@ def test_a_fetching_project_records_with_its_build_gone(fetched):
 
 
 def test_a_subproject_is_not_instrumented(fetched):
-    lib = library_folder(fetched / "prefix")
-    assert "__cyg_profile" not in fetched.run("nm", "-D", "prefix/bin/fprof").stdout
-    relocations = fetched.run("objdump", "-dr", lib / "libfprof.a", lib / "libfprof.so.1").stdout
-    calls = [line for line in relocations.splitlines() if "func_exit" in line and "\t" in line
-             and "+0x" not in line]
-    # The runtime times its own hooks, but an instrumented one would call them from everywhere.
-    assert len(calls) < 20
+    archive = library_folder(fetched / "prefix") / "libfprof.a"
+    needed = fetched.run("nm", "--undefined-only", "prefix/bin/fprof", archive).stdout
+    assert "__real_longjmp" in needed and "elf_begin" in needed
+    assert "__cyg_profile" not in needed
 
 
 def test_a_subproject_leaves_its_parents_settings(fetched):

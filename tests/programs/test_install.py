@@ -105,7 +105,8 @@ def test_pkg_config_flags_work_anywhere_on_the_line(user, compiler, flags, is_fi
     assert user.profile().paths() == JUMPS_PATHS
 
 
-@pytest.mark.parametrize("options, flags", [([], []), (["--static"], ["-static"]), (["--static"], [])])
+@pytest.mark.parametrize(
+    "options, flags", [([], []), (["--static"], ["-static"]), (["--static"], [])])
 def test_a_c_program_that_never_names_the_runtime_keeps_it(user, options, flags):
     user.run("gcc", "-finstrument-functions", "-Wl,--as-needed", *flags,
              *pkg_config(user, "--libs", *options), user.write("plain.c", PLAIN))
