@@ -62,6 +62,12 @@ static void after_fork_in_child(void) {
                    MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
 }
 
+// QEMU makes a fork of vfork, and ignores madvise. It gives itself away by taking any advice.
+void fprof_internal_vforked(void) {
+    if (local.thread && KERNEL(SYS_madvise, process_page(), 1, -1) == 0)
+        after_fork_in_child();
+}
+
 // The first priority that programs may use: in a static program, theirs come after it.
 __attribute__((constructor(101))) static void at_load(void) {
     wrappers_start();

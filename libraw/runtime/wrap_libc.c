@@ -44,6 +44,8 @@ __attribute__((used)) static void *before_vfork(void *return_address) {
 __attribute__((used)) static void *after_vfork(int pid) {
     if (pid > 0)
         fprof_internal_jump(vforked.note);
+    else if (pid == 0)
+        fprof_internal_vforked();
     return vforked.return_address;
 }
 

@@ -9,7 +9,7 @@ WRAP(_Unwind_SetIP);
 #ifdef FPROF_STATIC
 #define GET_CFA _Unwind_GetCFA
 #else
-static struct real_function real__Unwind_GetCFA = {"_Unwind_GetCFA"};
+FIND_REAL(_Unwind_GetCFA);
 #define GET_CFA ((__typeof__(_Unwind_GetCFA) *)REAL(_Unwind_GetCFA))
 #endif
 

@@ -35,6 +35,7 @@ HIDDEN uint64_t fprof_internal_suspend(ucontext_t *from, const ucontext_t *to);
 HIDDEN void fprof_internal_resume(ucontext_t *from, uint64_t token);
 
 HIDDEN int fprof_internal_dlclose(int (*real)(void *), void *handle);
+HIDDEN void fprof_internal_vforked(void);
 HIDDEN void fprof_internal_exit(int status);
 void fprof_internal_unloaded(void);
 
@@ -53,10 +54,13 @@ struct real_function {
     void *_Atomic address;
 };
 
+#define FIND_REAL(name) \
+    __attribute__((used, section("fprof_reals"))) static struct real_function real_##name = {#name}
+
 // The wrapper is named __wrap_NAME here too, so that the archive's link flags do no harm.
 #define WRAP(name)                                              \
     __asm__(".globl " #name "\n.set " #name ", __wrap_" #name); \
-    __attribute__((used, section("fprof_reals"))) static struct real_function real_##name = {#name}
+    FIND_REAL(name)
 #define REAL(name) wrappers_real(&real_##name, __builtin_return_address(0))
 
 HIDDEN void *wrappers_real(struct real_function *real, void *caller);

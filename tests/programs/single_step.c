@@ -1,6 +1,6 @@
 // Runs a child to each instruction of a call in turn, hooks included, and sends it a signal there.
 //
-//     single_step return|flush|jump|blind_jump [paused]
+//     single_step return|flush|restart|jump|blind_jump [paused]
 //
 // Prints how often the child made each call.
 #include <fprof.h>
@@ -22,13 +22,19 @@ static volatile struct {
 } * shared;
 
 static sigjmp_buf landing;
-static bool flushes, jumps, is_paused;
+static bool flushes, restarts, jumps, is_paused;
 
 static void handler(int signal) {
+    if (restarts) {
+        fprof_stop();
+        fprof_start();
+    }
     REPEAT(flushes ? RING_CALLS : 1) {
         step();
         shared->steps++;
     }
+    if (restarts && is_paused)
+        fprof_stop();
     if (jumps)
         siglongjmp(landing, signal);
 }
@@ -90,6 +96,7 @@ UNTRACED static void interrupt_after(pid_t child, long steps) {
 
 UNTRACED int main(int argc, char **argv) {
     flushes = strcmp(argv[1], "flush") == 0;
+    restarts = strcmp(argv[1], "restart") == 0;
     jumps = strcmp(argv[1], "jump") == 0;
     is_paused = argc > 2;
     signal(SIGUSR1, strcmp(argv[1], "blind_jump") == 0 ? blind_handler : handler);

@@ -44,7 +44,7 @@ def libdir(module_work):
     return next(module_work.path.glob("build/lib*/**/libfprof.a")).parent
 
 
-@pytest.mark.parametrize("level", LEVELS)
+@pytest.mark.parametrize("level", LEVELS, ids=lambda level: level[1:])
 @pytest.mark.parametrize("case", PORTABLE, ids=lambda case: case.name)
 def test_case(work, libdir, case, level):
     case.build(work, COMPILERS[case.source.suffix], level,

@@ -22,7 +22,7 @@ def program(module_work):
 
 
 @pytest.mark.parametrize("mode", MODES)
-@pytest.mark.parametrize("handler", ["return", "flush", "jump", "blind_jump"])
+@pytest.mark.parametrize("handler", ["return", "flush", "restart", "jump", "blind_jump"])
 def test_a_signal_at_every_instruction(work, program, handler, mode):
     options, env, arguments = MODES[mode]
     done = work.fprof("record", *options, "--", program, handler, *arguments, env=env)
@@ -34,7 +34,9 @@ def test_a_signal_at_every_instruction(work, program, handler, mode):
     assert "repaired" not in profile.warnings and "lost" not in profile.warnings
     assert paths["host;probe"] == calls["probe"] == rounds
     if mode == "paused":
-        assert paths == {"target": 1, "host": 0, "host;probe": rounds}
+        if handler == "restart":
+            assert paths.pop("host;handler;step") + paths.pop("host;target;handler;step") == steps
+        assert {path: n for path, n in paths.items() if n} == {"target": 1, "host;probe": rounds}
         return
 
     assert paths["host"] == rounds
