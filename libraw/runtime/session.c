@@ -13,7 +13,7 @@ static struct {
     _Atomic uint32_t serial;
     uint32_t last_serial;
     _Atomic bool is_late;
-    bool is_over;    // there will be no default session
+    bool is_over;    // neither this process nor a child starts a session by itself
     bool is_default; // rather than one of fprof_open
     bool has_file;   // in a forked child, even before it has a session
     struct dump_file file;
@@ -209,7 +209,7 @@ bool session_open(const char *pattern) {
     KERNEL(SYS_getcwd, directory.text, sizeof directory.text);
     process_lock();
     session_close();
-    session.is_default = false;
+    session.is_default = session.is_over = false;
     start_at(pattern, directory.text, CLAIM_EITHER);
     process.active_since = timer_now();
     bool opened = session.serial;

@@ -84,7 +84,7 @@ def test_records_with_every_stream_closed(work, errand):
 
 
 def test_environment_gains_only_what_the_runtime_needs(work):
-    env = {"LD_PRELOAD": "libm.so.6", "ODD": "a\nb=c"}
+    env = {"LD_PRELOAD": "libm.so.6", "ASAN_OPTIONS": "verify_asan_link_order=0", "ODD": "a\nb=c"}
     plain, recorded = (
         dict(entry.split("=", 1) for entry in work.run(*command, env=env).stdout.split("\0")[:-1])
         for command in (["env", "-0"], [FPROF, "record", "env", "-0"])

@@ -9,6 +9,7 @@ from support.errand import ERRAND, calls_of_work, files_in, running
 from support.workspace import FPROF, LINKED
 
 CALLS = 12_000_000  # at a bit each, 1.5 MB
+FRAME_BYTES = 128 * 1024  # 64 K events, at two bytes each before compression
 AT_SECURE = 23
 
 
@@ -76,7 +77,8 @@ def test_max_size_is_for_all_processes_together(work, errand):
     script = f"for i in 1 2 3; do {errand} churn=2000000 & done; wait; {errand} churn=100000"
     done = work.fprof("record", "--max-size", "300K", "sh", "-c", script)
     assert_cut(work, done, "maximum size")
-    assert (work / "fprof.out").stat().st_size <= 300 * 1024
+    # Processes that write at the same moment may each add a frame.
+    assert (work / "fprof.out").stat().st_size <= 300 * 1024 + 2 * FRAME_BYTES
     assert files_in(work) == ["fprof.out"]
 
 
