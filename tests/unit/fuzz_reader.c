@@ -1,0 +1,167 @@
+// A libFuzzer target for the reader and all that is built on it. test_fuzz.py builds and seeds it.
+//
+// Random bytes would never pass a checksum, so the input is a dump with its zstd layers taken off,
+// and the target puts them back:
+//
+//     input   output (1 byte), options (1 byte), record...
+//     record  kind (1 byte), head, events, rest; kind 0 puts the head in the dump as it is
+//     head    size (2 bytes), bytes; likewise `rest`, which is the escapes and the marks
+//     events  size (2 bytes), then a code (1 byte) and a delta (1 byte) for each
+#undef NDEBUG
+#include <assert.h>
+#include <locale.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "libfmt/profile/caveats.h"
+#include "libfmt/writers/writers.h"
+#include "libraw/reader/unpacker.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+const char *__wrap_module_file_open(struct module_file *file, const struct module_identity *module,
+                                    const struct search_paths *paths);
+
+// The paths are the fuzzer's, and must not be opened.
+const char *__wrap_module_file_open(struct module_file *file, const struct module_identity *module,
+                                    const struct search_paths *paths) {
+    (void)module, (void)paths;
+    *file = (struct module_file){0};
+    return "is missing";
+}
+
+static uint8_t take_byte(struct unpacker *input) {
+    return unpacker_left(input) ? *input->at++ : 0;
+}
+
+static struct piece take_piece(struct unpacker *input) {
+    size_t size = take_byte(input);
+    size += (size_t)take_byte(input) << 8;
+    size = MINIMUM(size, unpacker_left(input));
+    return (struct piece){unpack_bytes(input, size).at, size};
+}
+
+static struct piece take_frame(struct unpacker *input) {
+    static struct compressor compressor;
+    static uint16_t codes[MAX_FRAME_EVENTS];
+    static uint8_t deltas[MAX_FRAME_EVENTS], buffer[1 << 18];
+    enum record_kind kind = take_byte(input);
+    struct piece head = take_piece(input), events = take_piece(input), rest = take_piece(input);
+    struct packer body = packer_over(buffer, sizeof buffer);
+    if (kind == RECORD_EVENTS) {
+        size_t count = events.size / 2;
+        for (size_t i = 0; i < count; i++) {
+            codes[i] = ((const uint8_t *)events.bytes)[2 * i];
+            deltas[i] = ((const uint8_t *)events.bytes)[2 * i + 1];
+        }
+        compress_codes(&compressor, codes, count, &body);
+        compress_column(&compressor, (struct piece){deltas, count}, FEW_VALUES, &body);
+    }
+    pack_bytes(&body, rest.bytes, rest.size);
+    return kind ? compress_record(&compressor, kind, head,
+                                  (struct piece){buffer, packer_size(&body)})
+                : head;
+}
+
+// What events.h promises, whatever the dump.
+struct promises {
+    const struct dump *dump;
+    size_t depth, spans;
+    uint64_t time_ns;
+};
+
+static bool check_batch(void *context, const struct batch *batch) {
+    struct promises *seen = context;
+    if (batch->is_first)
+        seen->time_ns = 0;
+    for (size_t i = 0; i < batch->count; i++) {
+        uint32_t event = batch->events[i];
+        assert(event_function(event) < seen->dump->functions.count);
+        assert(batch->time_ns[i] >= seen->time_ns);
+        assert(seen->depth || !event_leaves(event));
+        assert(seen->spans || event_kind(event) != EVENT_SPAN_END);
+        seen->time_ns = batch->time_ns[i];
+        seen->depth = seen->depth + event_enters(event) - event_leaves(event);
+        seen->spans += event_kind(event) == EVENT_SPAN_BEGIN;
+        seen->spans -= event_kind(event) == EVENT_SPAN_END;
+    }
+    assert(!batch->is_last || (!seen->depth && !seen->spans));
+    return true;
+}
+
+static bool check_events(struct report *report, const struct output_options *options) {
+    (void)options;
+    return report_read(report, check_batch, &(struct promises){.dump = &report->dump});
+}
+
+static bool diff_with_itself(struct report *report, const struct output_options *options) {
+    bool tripped;
+    return write_diff(report, report, options, &tripped);
+}
+
+static writer *choose_writer(size_t choice) {
+    static writer *const commands[] = {check_events, write_top,  write_tree,
+                                       write_replay, write_info, diff_with_itself};
+    choice %= COUNT_OF(commands) + known_formats;
+    return choice < COUNT_OF(commands) ? commands[choice]
+                                       : formats[choice - COUNT_OF(commands)].write;
+}
+
+enum { FOCUS = 1, EXCLUDE = 2, HIDE = 4, WINDOW = 8, RAW = 16, NARROW = 32, VARIANT_SHIFT = 6 };
+
+static struct report_options choose_filters(unsigned bits) {
+    static const char *patterns[] = {"*e*", "*k*", "*a*"};
+    return (struct report_options){.raw_times = bits & RAW,
+                                   .filter = {.focus = {patterns, (bits & FOCUS) != 0},
+                                              .exclude = {patterns + 1, (bits & EXCLUDE) != 0},
+                                              .hide = {patterns + 2, (bits & HIDE) != 0},
+                                              .has_window = bits & WINDOW,
+                                              .from_ns = 20000,
+                                              .to_ns = 400000}};
+}
+
+static struct output_options choose_output(unsigned bits, FILE *out) {
+    unsigned variant = bits >> VARIANT_SHIFT;
+    struct output_options options = {
+        .screen = {.out = out, .width = bits & NARROW ? 40 : UNLIMITED_WIDTH},
+        .names = variant % NAME_STYLES,
+        .outline = {.callers = variant % 2, .min_percent = variant < 2 ? -1 : 0},
+        .ranking.grouping = (const enum grouping[]){BY_FUNCTIONS, BY_FUNCTIONS, BY_FILES,
+                                                    BY_THREADS}[variant],
+        .budget = variant == 1 ? 3000 : 0,
+        .min_duration_ns = variant == 2 ? 500 : 0,
+        .tail = variant == 3 ? 3 : 0};
+    for (enum column column = 0; variant == 1 && column < COLUMNS; column++)
+        options.ranking.columns[options.ranking.column_count++] = column;
+    return options;
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    static FILE *out;
+    if (!out) {
+        setlocale(LC_CTYPE, "C.UTF-8");
+        out = checked(fopen("/dev/null", "w"));
+    }
+    struct unpacker input = unpacker_over(data, size);
+    writer *write_output = choose_writer(take_byte(&input));
+    unsigned bits = take_byte(&input);
+    int fd = memfd_create("dump", 0);
+    while (unpacker_left(&input)) {
+        struct piece frame = take_frame(&input);
+        ssize_t written = write(fd, frame.bytes, frame.size);
+        assert(written == (ssize_t)frame.size);
+    }
+
+    AUTO_FREE char *path = format_text("/proc/self/fd/%d", fd);
+    struct report_options filters = choose_filters(bits);
+    struct output_options output = choose_output(bits, out);
+    struct messages messages = {0};
+    struct report report;
+    if (report_open(&report, (const char *[]){path}, 1, &filters, &messages) &&
+        (write_output == write_info || caveats_require_events(&report.dump, &messages)) &&
+        write_output(&report, &output))
+        caveats_collect(&report, &messages);
+    report_close(&report);
+    messages_free(&messages);
+    close(fd);
+    return 0;
+}
