@@ -99,6 +99,7 @@ uint32_t intern_add(struct intern_table *table, const void *bytes, size_t size) 
         index = index_map_add(&table->map, attempt, hash, (uint32_t)table->entries.count);
         char *copy = memcpy(allocate_zeroed(size + 1, 1), bytes, size);
         ARRAY_PUSH(table->entries, (struct interned){copy, size});
+        table->memory_bytes += size + 2 * (sizeof(struct interned) + 2 * sizeof(struct index_slot));
     }
     return index;
 }

@@ -33,6 +33,7 @@ struct interned {
 struct intern_table {
     struct index_map map;
     ARRAY(struct interned) entries;
+    size_t memory_bytes; // roughly what it has allocated
 };
 
 uint32_t intern_find(const struct intern_table *table, const void *bytes, size_t size);

@@ -19,6 +19,7 @@ enum {
     MAX_TOLD_SPANS = 256,
     MAX_DEPTH = (1 << 22) - 1,
     MAX_FUNCTIONS = 1 << 22,
+    MAX_ALL_NAMES_BYTES = 512 << 20, // all distinct names, paths and texts, once they are in memory
     MAX_PATH_BYTES = 4095,
     MAX_HOST_BYTES = 72,
     MAX_BUILD_ID_BYTES = 64,

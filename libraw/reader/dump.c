@@ -5,8 +5,10 @@
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <zstd.h>
 
 #include "libraw/format/salvage.h"
+#include "libraw/format/settings.h"
 #include "libraw/reader/survey.h"
 
 enum { DAMAGE_LISTED = 5 };
@@ -25,18 +27,23 @@ void findings_free(struct findings *findings) {
 
 // A dump is read more than once, so a pipe is copied first. Returns -1 on failure.
 static int copy_to_temporary_file(int from) {
-    AUTO_FREE char *path = format_text("%s/fprof-XXXXXX", getenv("TMPDIR") ?: P_tmpdir);
+    AUTO_FREE char *path = format_text("%s/fprof-XXXXXX", setting("TMPDIR") ?: P_tmpdir);
     int to = mkostemp(path, O_CLOEXEC);
     if (to < 0)
         return -1;
     unlink(path);
     char buffer[1 << 16];
-    for (ssize_t size; (size = read(from, buffer, sizeof buffer));) {
+    const uint32_t magic = ZSTD_MAGICNUMBER;
+    bool has_frames = false; // what has none is no dump, and may never end
+    for (ssize_t size, total = 0;
+         (has_frames || total < MAX_LEADING_DAMAGE) && (size = read(from, buffer, sizeof buffer));
+         total += size) {
         errno = size < 0 ? errno : ENOSPC;
         if (size < 0 || write(to, buffer, (size_t)size) != size) {
             close(to);
             return -1;
         }
+        has_frames = has_frames || memmem(buffer, (size_t)size, &magic, sizeof magic);
     }
     return to;
 }

@@ -1,8 +1,5 @@
 #include "libraw/reader/survey.h"
 
-// A file with no record this near its start is not a dump with a damaged start.
-enum { MAX_LEADING_DAMAGE = 2 * MAX_RECORD_BYTES };
-
 static const char *keep_string(struct survey *survey, struct unpacker *bytes, size_t limit) {
     return intern_text(&survey->dump->texts, unpack_string(bytes, limit));
 }
@@ -147,8 +144,13 @@ static bool add_names(struct survey *survey, struct unpacker bytes) {
         stored.name.symbol = keep_string(survey, &bytes, MAX_SYMBOL_BYTES);
         stored.name.file = keep_string(survey, &bytes, MAX_PATH_BYTES);
         stored.name.line = unpack_u32(&bytes);
-        if (!bytes.failed && survey->names.count < 4 * (size_t)MAX_FUNCTIONS)
+        if (bytes.failed || !*stored.name.symbol)
+            continue;
+        uint32_t index = index_map_add(&survey->names_by_place, stored.module, stored.name.address,
+                                       (uint32_t)survey->names.count);
+        if (index >= survey->names.count)
             ARRAY_PUSH(survey->names, stored);
+        survey->names.items[index] = stored;
     }
     return !bytes.failed;
 }
@@ -169,6 +171,19 @@ static bool add_record(struct survey *survey, uint32_t source, uint64_t offset,
     }
 }
 
+// A small file can inflate to any number of functions and names.
+static bool check_limits(const struct survey *survey, const char *name, struct messages *messages) {
+    const struct dump *dump = survey->dump;
+    if (dump->functions.count > MAX_FUNCTIONS || survey->names.count > MAX_FUNCTIONS)
+        return fail(messages, "%s has more than %d functions, which is the limit", name,
+                    MAX_FUNCTIONS);
+    size_t names_bytes = dump->texts.memory_bytes + dump->packed_modules.memory_bytes +
+                         dump->packed_spans.memory_bytes;
+    return names_bytes <= MAX_ALL_NAMES_BYTES ||
+           fail(messages, "%s has more than %d MiB of names and paths, which is the limit", name,
+                MAX_ALL_NAMES_BYTES >> 20);
+}
+
 bool survey_source(struct survey *survey, uint32_t index, bool is_live, struct messages *messages) {
     struct dump *dump = survey->dump;
     const struct source *source = &dump->sources.items[index];
@@ -184,7 +199,10 @@ bool survey_source(struct survey *survey, uint32_t index, bool is_live, struct m
                         "%s has dump format version %u, but this fprof reads up to version %d; "
                         "use a newer fprof",
                         source->name, record.version, FORMAT_VERSION);
-        if (intact && add_record(survey, index, offset, &record)) {
+        intact = intact && add_record(survey, index, offset, &record);
+        if (!check_limits(survey, source->name, messages))
+            return false;
+        if (intact) {
             if (offset > last_end)
                 findings_add_damage(&dump->at_open,
                                     (struct damage){index, last_end, offset - last_end});
@@ -192,12 +210,8 @@ bool survey_source(struct survey *survey, uint32_t index, bool is_live, struct m
             last_end = offset += record.frame_size;
             has_records |= record.version != 0;
             limit = has_records ? source->size : limit;
-        } else if (dump->functions.count > MAX_FUNCTIONS) {
-            return fail(messages, "%s has more than %d functions, which is the limit", source->name,
-                        MAX_FUNCTIONS);
         } else {
-            // A frame that was cut short claims bytes of those after it, so the search starts in
-            // it.
+            // Padding that was cut short claims the frames after it, so the search starts in it.
             uint64_t from = offset == last_end ? last_start : offset;
             last_start = offset;
             offset = inflater_find_frame(&survey->inflater, source, from + 1, limit);
@@ -242,10 +256,10 @@ static void order_threads(struct dump *dump) {
 void survey_finish(struct survey *survey) {
     struct dump *dump = survey->dump;
     order_threads(dump);
-    ARRAY_EACH(stored, survey->names) { // later ones replace earlier ones
+    ARRAY_EACH(stored, survey->names) {
         uint32_t index =
             index_map_get(&dump->functions_by_place, stored->module, stored->name.address);
-        if (index != NO_INDEX && *stored->name.symbol) {
+        if (index != NO_INDEX) {
             struct function *function = &dump->functions.items[index];
             function->name = stored->name.symbol;
             function->file = *stored->name.file ? stored->name.file : NULL;
@@ -259,5 +273,6 @@ void survey_finish(struct survey *survey) {
     index_map_free(&survey->processes);
     index_map_free(&survey->threads);
     index_map_free(&survey->metadata);
+    index_map_free(&survey->names_by_place);
     free(survey->names.items);
 }

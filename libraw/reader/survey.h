@@ -4,6 +4,9 @@
 #include "libraw/reader/events_head.h"
 #include "libraw/reader/inflater.h"
 
+// A file with no record this near its start is not a dump with a damaged start.
+enum { MAX_LEADING_DAMAGE = 2 * MAX_RECORD_BYTES };
+
 struct stored_name {
     uint32_t module;
     struct function_name name;
@@ -15,7 +18,7 @@ struct survey {
     struct inflater inflater;
     byte_array content;
     struct events_head head;
-    struct index_map runs, processes, threads, metadata;
+    struct index_map runs, processes, threads, metadata, names_by_place;
     ARRAY(struct stored_name) names;
     uint32_t repeat; // how often a run has started again, as in `cat a a`
     uint64_t clock_offset_ns;
