@@ -5,13 +5,13 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "cli/command.h"
 #include "cli/console.h"
 #include "cli/inputs.h"
 #include "cli/output_file.h"
+#include "libfmt/profile/caveats.h"
 #include "libfmt/symbols/store_names.h"
 #include "libfmt/text/units.h"
-
-#include "cli/command.h"
 
 static bool replace_with_longer(const struct source *source, const byte_array *more,
                                 struct messages *messages) {
@@ -36,6 +36,8 @@ static bool add_names(struct request *request, const struct dump *dump) {
         return fail(&request->messages,
                     "%s is still being written; add its names when the program has ended",
                     source->name);
+    if (!caveats_require_events(dump, &request->messages))
+        return false;
     struct symbols *symbols = symbols_new(dump, &request->report.symbols, &request->messages);
     struct naming_tally tally = {0};
     byte_array frames = {0};

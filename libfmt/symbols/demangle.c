@@ -15,7 +15,7 @@ enum {
 };
 
 struct names plain_names(const char *name) {
-    return (struct names){name, name, name, name, "", false, false};
+    return (struct names){name, name, name, name, .parameters = ""};
 }
 
 static bool ends_with(const char *text, size_t length, const char *suffix) {
@@ -104,38 +104,73 @@ static struct demangle_component *without_wrappers(struct demangle_component *co
     }
 }
 
+static bool starts_with(struct demangle_component *component, const char *prefix) {
+    size_t size;
+    AUTO_FREE char *text = cplus_demangle_print(OPTIONS, component, 32, &size);
+    return text && strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
 // Walks the parsed name: in text, `<` may as well be an operator as a bracket.
-// Returns whether the name ends in a lambda.
-static bool put_brief(FILE *out, struct demangle_component *component, struct names *names) {
+// `is_called` tells that operator() follows. Returns whether the name ends in a lambda.
+static bool put_brief(FILE *out, struct demangle_component *component, bool is_called,
+                      struct names *names);
+
+static bool put_member(FILE *out, struct demangle_component *scope,
+                       struct demangle_component *member, bool is_called, struct names *names) {
+    bool calls_scope = starts_with(member, "operator()");
+    bool is_in_lambda = put_brief(out, scope, calls_scope, names);
+    if (is_in_lambda && calls_scope)
+        return false; // that is what a lambda is for
+    fputs("::", out);
+    // libiberty would name these after whatever name it saw last.
+    if (is_in_lambda && member->type == DEMANGLE_COMPONENT_CTOR)
+        fputs("{lambda}", out);
+    else if (is_in_lambda && member->type == DEMANGLE_COMPONENT_DTOR)
+        fputs("~{lambda}", out);
+    else
+        return put_brief(out, member, is_called, names);
+    return false;
+}
+
+static bool put_brief(FILE *out, struct demangle_component *component, bool is_called,
+                      struct names *names) {
     component = without_wrappers(component, names);
     struct demangle_component *left = component->u.s_binary.left,
                               *right = component->u.s_binary.right;
     switch (component->type) {
     case DEMANGLE_COMPONENT_QUAL_NAME:
     case DEMANGLE_COMPONENT_LOCAL_NAME:
-        if (put_brief(out, left, names) && component->type == DEMANGLE_COMPONENT_QUAL_NAME &&
-            without_wrappers(right, names)->type == DEMANGLE_COMPONENT_OPERATOR)
-            return true; // calling it is all that one does with a lambda
-        fputs("::", out);
-        return put_brief(out, right, names);
+        return put_member(out, left, without_wrappers(right, names), is_called, names);
     case DEMANGLE_COMPONENT_CLONE:
-        put_brief(out, left, names);
-        put_component(out, right);
-        return false;
+        put_brief(out, left, false, names);
+        component = right;
+        break;
     case DEMANGLE_COMPONENT_LAMBDA:
         fprintf(out, "{lambda#%d}", component->u.s_unary_num.num + 1);
         return true;
-    case DEMANGLE_COMPONENT_NAME: // clang's name for a lambda with no linkage is $_N
-        put_component(out, component);
-        return component->u.s_name.len > 2 && strncmp(component->u.s_name.s, "$_", 2) == 0;
+    case DEMANGLE_COMPONENT_NAME:
+        // clang numbers a file's lambdas and other unnamed types as $_N, and gcc the latter.
+        if (is_called && starts_with(component, "$_")) {
+            fprintf(out, "{lambda$%.*s}", component->u.s_name.len - 2, component->u.s_name.s + 2);
+            return true;
+        }
+        if (starts_with(component, "._anon_")) {
+            fputs("{unnamed type}", out);
+            return false;
+        }
+        break;
+    case DEMANGLE_COMPONENT_CTOR:
+        names->is_for_base = component->u.s_ctor.kind == gnu_v3_base_object_ctor;
+        break;
     case DEMANGLE_COMPONENT_DTOR:
         names->is_deleting = component->u.s_dtor.kind == gnu_v3_deleting_dtor;
-        put_component(out, component);
-        return false;
+        names->is_for_base = component->u.s_dtor.kind == gnu_v3_base_object_dtor;
+        break;
     default:
-        put_component(out, component);
-        return false;
+        break;
     }
+    put_component(out, component);
+    return false;
 }
 
 static const char *brief_cxx(struct names *names, struct intern_table *texts) {
@@ -146,7 +181,7 @@ static const char *brief_cxx(struct names *names, struct intern_table *texts) {
     AUTO_FREE char *text = NULL;
     size_t size;
     FILE *out = checked(open_memstream(&text, &size));
-    put_brief(out, tree, names);
+    put_brief(out, tree, false, names);
     fclose(out);
     return intern_text(texts, text);
 }

@@ -13,6 +13,7 @@ struct names {
     const char *parameters; // (int*, int), without template arguments; "" if unknown
     bool is_template;
     bool is_deleting; // a destructor that calls its namesake, then frees
+    bool is_for_base; // the variant of a constructor or destructor that derived classes call
 };
 
 // The texts belong to `texts`.

@@ -11,6 +11,7 @@ enum { MAX_PARAMETER_BYTES = 32 };
 enum qualifier {
     BY_KIND,
     BY_SHORT_PARAMETERS,
+    BY_VARIANT,
     BY_FILE,
     BY_MODULE,
     BY_LINE,
@@ -33,7 +34,8 @@ static char *suffix_for(const struct labeler *labeler, const struct row *row,
                         enum qualifier qualifier) {
     const struct function *function = &labeler->dump->functions.items[row->function];
     const char *module = symbols_module(labeler->symbols, row->function);
-    const char *parameters = symbols_names(labeler->symbols, row->function)->parameters;
+    const struct names *names = symbols_names(labeler->symbols, row->function);
+    const char *parameters = names->parameters;
     bool has_parameters = labeler->style == NAMES_SHORT && row->instances == 1;
     struct place place = {0};
     if (qualifier == BY_FILE || qualifier == BY_LINE || qualifier == BY_FILE_PATH)
@@ -46,6 +48,8 @@ static char *suffix_for(const struct labeler *labeler, const struct row *row,
     case BY_SHORT_PARAMETERS:
         return has_parameters && strlen(parameters) <= MAX_PARAMETER_BYTES ? copy_text(parameters)
                                                                            : NULL;
+    case BY_VARIANT:
+        return copy_text(names->is_for_base && labeler->style != NAMES_RAW ? " [base]" : "");
     case BY_PARAMETERS:
         return has_parameters ? copy_text(parameters) : NULL;
     case BY_FILE:
@@ -94,7 +98,7 @@ static int by_label(const void *a, const void *b) {
                    (uintptr_t)(*(struct row *const *)b)->label);
 }
 
-// Kind and parameters apply as soon as they help at all; a place only if it settles the matter.
+// A place applies only if it settles the matter; the others as soon as they help at all.
 static void qualify_clashes(const struct labeler *labeler, struct row **rows, size_t count,
                             enum qualifier first) {
     qsort(rows, count, sizeof(struct row *), by_label);
@@ -119,6 +123,6 @@ void labels_tell_apart(struct rows *rows, const struct dump *dump, struct symbol
         order[i] = &rows->list.items[i];
     for (enum qualifier first = BY_KIND; first <= BY_FILE; first++)
         qualify_clashes(&labeler, order, rows->list.count, first);
-    qualify_clashes(&labeler, order, rows->list.count,
-                    BY_NUMBER); // a span may be named like a label
+    // A span may be named like a label.
+    qualify_clashes(&labeler, order, rows->list.count, BY_NUMBER);
 }

@@ -1,5 +1,4 @@
-// Looks up a module's functions, all at once: libdwfl's own look-ups scan the whole table each
-// time.
+// Looks up a module's functions, all at once: each of libdwfl's look-ups scans the whole table.
 #pragma once
 
 #include "libfmt/symbols/module_file.h"
@@ -11,8 +10,8 @@
 // The symbols live as long as the file is open.
 void lookup_symbols(const struct module_file *file, struct function_name *names, size_t count);
 
-// Fills in only those with no file yet.
-void lookup_lines(const struct module_file *file, struct function_name *names, size_t count,
+// Fills in only those with no file yet. Returns false if there is DWARF that cannot be read.
+bool lookup_lines(const struct module_file *file, struct function_name *names, size_t count,
                   struct intern_table *texts);
 
 // The index of the first name at or above the address.

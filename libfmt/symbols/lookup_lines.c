@@ -118,13 +118,19 @@ static void visit_unit(const struct walk *walk, Dwarf_CU *unit) {
     }
 }
 
-void lookup_lines(const struct module_file *file, struct function_name *names, size_t count,
+bool lookup_lines(const struct module_file *file, struct function_name *names, size_t count,
                   struct intern_table *texts) {
     Dwarf_Die skeleton;
     struct walk walk = {names, count, texts, 0, &skeleton};
     Dwarf *dwarf = dwfl_module_getdwarf(file->module, &walk.bias);
+    if (!dwarf)
+        return !file->has_dwarf;
+    int status;
     for (Dwarf_CU *unit = NULL;
-         dwarf && dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &skeleton, NULL) == 0;)
-        if (skeleton.addr)
-            visit_unit(&walk, unit);
+         (status = dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &skeleton, NULL)) == 0;) {
+        if (!skeleton.addr) // of an unknown version
+            return false;
+        visit_unit(&walk, unit);
+    }
+    return status > 0;
 }

@@ -58,13 +58,16 @@ static enum fitness judge_sections(Elf *elf) {
     return fitness;
 }
 
-static enum fitness judge(const struct module_identity *module, int fd) {
+// The path comes from the dump, and merely opening a device may set it going.
+static enum fitness judge(const struct module_identity *module, const char *path, int *fd) {
     struct stat status;
-    if (fd < 0)
+    if (stat(path, &status) != 0)
         return errno == ENOENT || errno == ENOTDIR ? MISSING : UNREADABLE;
-    if (fstat(fd, &status) != 0 || !S_ISREG(status.st_mode))
+    if (!S_ISREG(status.st_mode))
         return NOT_ELF;
-    Elf *elf = elf_begin(fd, ELF_C_READ, NULL);
+    if ((*fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK)) < 0)
+        return UNREADABLE;
+    Elf *elf = elf_begin(*fd, ELF_C_READ, NULL);
     enum fitness fitness = elf_kind(elf) != ELF_K_ELF           ? NOT_ELF
                            : is_same_file(module, elf, &status) ? judge_sections(elf)
                                                                 : CHANGED;
@@ -74,8 +77,9 @@ static enum fitness judge(const struct module_identity *module, int fd) {
 
 // Takes over `path`.
 static void consider(struct search *search, char *path) {
-    int fd = search->fitness == HAS_DWARF ? -1 : open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    enum fitness fitness = judge(search->module, fd);
+    int fd = -1;
+    enum fitness fitness =
+        search->fitness == HAS_DWARF ? MISSING : judge(search->module, path, &fd);
     if (fitness > search->fitness) {
         struct search better = {search->module, fitness, path, fd};
         path = search->path;
@@ -107,6 +111,7 @@ static void search_everywhere(struct search *search, const struct search_paths *
     }
     if (search->fitness >= STRIPPED) // libdwfl goes on from there
         return;
+    consider(search, format_text("%s.debug", path));
     if (paths->sysroot)
         consider_build_id(search, paths->sysroot, SYSTEM_DEBUG_DIR);
     consider_build_id(search, "", SYSTEM_DEBUG_DIR);
@@ -128,6 +133,16 @@ static char *debug_search_path(const struct search_paths *paths) {
     return text;
 }
 
+// With neither a build-id nor the checksum of a link, libdwfl would take any NAME.debug on trust.
+static int find_debug_file(Dwfl_Module *module, void **context, const char *name, Dwarf_Addr base,
+                           const char *path, const char *link, GElf_Word checksum, char **found) {
+    const unsigned char *id;
+    GElf_Addr address;
+    if (!(link && checksum) && dwfl_module_build_id(module, &id, &address) <= 0)
+        return -1;
+    return dwfl_standard_find_debuginfo(module, context, name, base, path, link, checksum, found);
+}
+
 const char *module_file_open(struct module_file *file, const struct module_identity *module,
                              const struct search_paths *paths) {
     static const char *const problems[] = {
@@ -142,8 +157,9 @@ const char *module_file_open(struct module_file *file, const struct module_ident
     search_everywhere(&search, paths);
     AUTO_FREE char *path = search.path;
     if (search.fitness >= STRIPPED) {
+        file->has_dwarf = search.fitness == HAS_DWARF;
         file->debug_path = debug_search_path(paths);
-        file->callbacks = (Dwfl_Callbacks){.find_debuginfo = dwfl_standard_find_debuginfo,
+        file->callbacks = (Dwfl_Callbacks){.find_debuginfo = find_debug_file,
                                            .debuginfo_path = &file->debug_path};
         file->session = checked(dwfl_begin(&file->callbacks));
         file->module = dwfl_report_elf(file->session, path_name(path), path, search.fd, 0, true);

@@ -16,6 +16,7 @@ struct search_paths {
 struct module_file {
     Dwfl *session;
     Dwfl_Module *module; // at its link-time addresses; NULL if no file was found
+    bool has_dwarf;      // in that file itself, whether or not it can be read
     Dwfl_Callbacks callbacks;
     char *debug_path;
 };

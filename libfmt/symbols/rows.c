@@ -37,7 +37,25 @@ static uint32_t family_of(struct builder *builder, uint32_t index) {
         return key_index(builder, format_text("alone %u", index));
     if (merges_instances(builder, names))
         return key_index(builder, format_text("template %d %s", names->is_deleting, names->brief));
-    return key_index(builder, format_text("symbol %u %s", function->module, names->raw));
+    return key_index(builder, format_text("symbol %s", names->raw));
+}
+
+static bool is_header(const char *path) {
+    const char *extension = strrchr(path_name(path), '.'); // .h, .hpp, .inl, .tcc and the like
+    return !extension || strchr("hHit", extension[1]);
+}
+
+// What the members of a family must have in common to share a row. Two modules that were built from
+// one source file are two things, unlike their copies of a header's function.
+static uint32_t place_of(struct builder *builder, uint32_t index) {
+    struct place place = symbols_place(builder->symbols, index);
+    bool is_instance = merges_instances(builder, symbols_names(builder->symbols, index));
+    if (!place.file)
+        return key_index(builder, format_text("nowhere %u", is_instance ? NO_INDEX : index));
+    uint32_t module = is_instance || is_header(place.file)
+                          ? NO_INDEX
+                          : builder->dump->functions.items[index].module;
+    return key_index(builder, format_text("place %u %u %s", module, place.line, place.file));
 }
 
 static void group_functions(struct builder *builder) {
@@ -51,13 +69,8 @@ static void group_functions(struct builder *builder) {
     struct index_map rows_by_place = {0}, instances = {0};
     for (uint32_t i = 0; i < count; i++) {
         const struct names *names = symbols_names(builder->symbols, i);
-        struct place place =
-            family_sizes[families[i]] > 1 ? symbols_place(builder->symbols, i) : (struct place){0};
-        uint64_t where =
-            place.file
-                ? (uint64_t)(intern_text_index(&builder->keys, place.file) + 1) << 32 | place.line
-            : merges_instances(builder, names) ? 0
-                                               : i;
+        // Only a family of several is worth reading DWARF for.
+        uint32_t where = family_sizes[families[i]] > 1 ? place_of(builder, i) : 0;
         uint32_t row = rows->row_of[i] =
             index_map_add(&rows_by_place, families[i], where, (uint32_t)rows->list.count);
         if (row == rows->list.count)

@@ -85,8 +85,12 @@ static void read_file(struct symbols *symbols, uint32_t index, bool with_lines) 
         module->needs_file
             ? module_file_open(&file, &symbols->dump->modules.items[index], &symbols->options.paths)
             : NULL;
-    if (file.module && with_lines)
-        lookup_lines(&file, module->names.items, module->names.count, &symbols->texts);
+    if (file.module && with_lines &&
+        !lookup_lines(&file, module->names.items, module->names.count, &symbols->texts))
+        warn_user(symbols->messages,
+                  "the debug information of %s is damaged, or in a form that libdw cannot read, so "
+                  "files and lines may be missing",
+                  symbols->dump->modules.items[index].path);
     if (!module->has_symbols) {
         if (file.module)
             lookup_symbols(&file, module->names.items, module->names.count);
