@@ -125,8 +125,8 @@ static struct output_options choose_output(unsigned bits, FILE *out) {
         .screen = {.out = out, .width = bits & NARROW ? 40 : UNLIMITED_WIDTH},
         .names = variant % NAME_STYLES,
         .outline = {.callers = variant % 2, .min_percent = variant < 2 ? -1 : 0},
-        .ranking.grouping = (const enum grouping[]){BY_FUNCTIONS, BY_FUNCTIONS, BY_FILES,
-                                                    BY_THREADS}[variant],
+        .ranking.grouping =
+            (const enum grouping[]){BY_FUNCTIONS, BY_FUNCTIONS, BY_FILES, BY_THREADS}[variant],
         .budget = variant == 1 ? 3000 : 0,
         .min_duration_ns = variant == 2 ? 500 : 0,
         .tail = variant == 3 ? 3 : 0};
