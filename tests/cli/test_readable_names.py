@@ -53,7 +53,7 @@ int main() {
 def rows(work, *options, **run_options):
     """{name: calls}, as `top` shows them."""
     text = work.fprof("top", "-n", "0", "--columns", "calls", *options, **run_options).stdout
-    found = re.findall(r"^ *(\d+)  (.*)$", text, re.MULTILINE)
+    found = re.findall(r"^ *(\d+) +(.*)$", text, re.MULTILINE)
     assert len(found) == len({name for _, name in found})
     return {name: int(calls) for calls, name in found}
 

@@ -71,10 +71,10 @@ TEST(dump_names) {
 }
 
 TEST(a_rank_is_added_unless_the_name_tells_processes_apart) {
-    setenv("RANK", "7", 1);
+    setenv("PMI_RANK", "7", 1);
     assert_string_equal(expanded("a", "7"), "/here/a.rank7");
     assert_string_equal(expanded("a%p", "7"), "/here/a42");
-    assert_string_equal(expanded("a%q{RANK}", "7"), "/here/a7");
+    assert_string_equal(expanded("a%q{PMI_RANK}", "7"), "/here/a7");
 }
 
 TEST(wrong_dump_names) {
