@@ -127,6 +127,20 @@ def test_home_is_completed(shell, home):
     assert shell.type("fprof top ~/fp\t")[0][-1] == str(home / "fprof.out")
 
 
+@pytest.mark.parametrize("words, answer", [
+    (["top", "--focus", "'app::p"], "words\n\napp::p\napp::parse_header\t\n"),
+    (["top", "--pid", "x"], "words\n\nx\n"),
+    (["top", "rules.txt", "--focus", ""], "words\n\n\n"),
+    (["top", "runs/"], "dumps\n\nruns/\nruns/my run.bin\t\n"),
+    (["top", "--", "--so"], "files\n"),
+    (["record", "--paused", "make", "-"], "command\n3\n"),
+    (["xyzzy", ""], ""),
+])
+def test_the_answer_is_as_documented(home, words, answer):
+    done = home.fprof("__complete", len(words), *words)
+    assert (done.stdout, done.stderr) == (answer, "")
+
+
 def test_a_command_on_the_line_is_not_run(home):
     home.fprof("__complete", 4, "top", "$(touch ran)", "--focus", '"`touch ran`')
     assert not (home / "ran").exists()
