@@ -105,10 +105,10 @@ void candidates_add_from_dumps(struct candidates *candidates, struct request *re
     inputs_free(&inputs);
 }
 
-void candidates_put(struct candidates *candidates, const char *heading) {
+void candidates_put(struct candidates *candidates, const char *kind) {
     if (!strchr(candidates->word, '\n'))
-        printf("%s\n%.*s\n%s\n", heading, (int)(candidates->stem - candidates->word),
-               candidates->word, candidates->stem);
+        printf("%s\n%.*s\n%s\n", kind, (int)(candidates->stem - candidates->word), candidates->word,
+               candidates->stem);
     for (size_t i = 0; i < candidates->descriptions.count; i++)
         printf("%s\t%s\n", candidates->texts.entries.items[i].bytes,
                candidates->descriptions.items[i]);

@@ -22,4 +22,4 @@ void candidates_add_from_dumps(struct candidates *candidates, struct request *re
                                enum value_kind kind);
 
 // Prints the answer that complete.h describes, and frees the candidates.
-void candidates_put(struct candidates *candidates, const char *heading);
+void candidates_put(struct candidates *candidates, const char *kind);

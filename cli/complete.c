@@ -67,7 +67,10 @@ static void complete_value(struct request *request, const struct option_spec *op
 static void complete_dump(const char *word) {
     struct candidates candidates = candidates_start(word, word);
     candidates_add_dumps(&candidates);
-    candidates_put(&candidates, candidates.texts.entries.count ? "dumps" : "files");
+    if (candidates.texts.entries.count)
+        candidates_put(&candidates, "dumps");
+    else
+        puts("files");
 }
 
 // Goes through the words as the parser does, but past any mistake, and past the cursor too: the
