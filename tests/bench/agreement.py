@@ -7,7 +7,7 @@ import re
 from collections import Counter
 from pathlib import Path
 
-from lab import Lab
+from lab import LIBRARY_HEADERS, Lab
 
 Stack = list[tuple[str, str]]  # address and symbol, innermost first
 
@@ -39,7 +39,7 @@ def by_source_function(lab: Lab, program: str, stacks: list[Stack]) -> Counter[s
         lines = frames.splitlines()
         hooked[int(address, 16)] = [
             name for name, place in zip(lines[::2], lines[1::2])
-            if not place.startswith(("/usr/include/c++", "/usr/lib/gcc", "??"))
+            if not any(part in place for part in (*LIBRARY_HEADERS, "??"))
         ]
     names = ([name for at, _ in stack for name in hooked[int(at, 16)]] for stack in stacks)
     return Counter(found[0] for found in names if found)

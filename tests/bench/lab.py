@@ -12,6 +12,7 @@ SOURCES = Path(__file__).resolve().parent
 JS = f"{SOURCES}/js.c", "/usr/share/duktape/duktape.c", "-I/usr/share/duktape", "-lm"
 JSON = f"{SOURCES}/json.cpp", "-pthread"
 INSTRUMENT = "-finstrument-functions"
+LIBRARY_HEADERS = "/include/c++/", "-gnu/c++/", "/lib/gcc/"
 # With these, the plain and the instrumented program have the same functions.
 CLANG = "clang", "-gdwarf-4", "-fno-optimize-sibling-calls"
 
@@ -25,7 +26,7 @@ RECIPES = {
     "js-after-inlining": (*CLANG, f"{INSTRUMENT}-after-inlining", *JS),
     "json-plain": ("g++", "-gdwarf-4", "-fno-ipa-icf", *JSON),
     "json-recommended": (
-        "g++", INSTRUMENT, f"{INSTRUMENT}-exclude-file-list=/usr/include/c++,/usr/lib/gcc", *JSON),
+        "g++", INSTRUMENT, f"{INSTRUMENT}-exclude-file-list={','.join(LIBRARY_HEADERS)}", *JSON),
 }
 
 
