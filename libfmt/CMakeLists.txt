@@ -5,7 +5,8 @@ fprof_require(iberty iberty libiberty/demangle.h libiberty-dev)
 add_library(fprof_fmt STATIC
   text/name_fit.c text/suggest.c text/table.c text/text.c text/units.c
   symbols/demangle.c symbols/labels.c symbols/lookup_lines.c symbols/lookup_symbols.c
-  symbols/module_file.c symbols/rows.c symbols/store_names.c symbols/symbols.c
+  symbols/module_file.c symbols/rows.c symbols/source_path.c symbols/store_names.c
+  symbols/symbols.c
   profile/call_tree.c profile/caveats.c profile/filter_apply.c profile/filter_build.c
   profile/histogram.c profile/outline.c profile/pairing.c profile/profile.c profile/ranking.c
   profile/report.c profile/storyline.c profile/timeline_plan.c

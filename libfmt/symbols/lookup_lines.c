@@ -3,6 +3,7 @@
 #include <dwarf.h>
 
 #include "libfmt/symbols/lookup.h"
+#include "libfmt/symbols/source_path.h"
 
 enum { MAX_NESTING = 256 };
 
@@ -22,14 +23,8 @@ static const char *compilation_directory(Dwarf_Die *unit) {
 static void set_place(const struct walk *walk, struct function_name *name, Dwarf_Die *unit,
                       const char *file, int line) {
     const char *directory = compilation_directory(unit) ?: compilation_directory(walk->skeleton);
-    while (strncmp(file, "./", 2) == 0)
-        file += 2;
-    AUTO_FREE char *path =
-        *file == '/' || !directory ? copy_text(file) : format_text("%s/%s", directory, file);
-    // One header must have one path, however it was included.
-    AUTO_FREE char *plain =
-        strstr(path, "/../") || strstr(path, "/./") ? realpath(path, NULL) : NULL;
-    name->file = intern_text(walk->texts, plain ?: path);
+    AUTO_FREE char *path = source_path(directory, file);
+    name->file = intern_text(walk->texts, path);
     name->line = line > 0 ? (uint32_t)line : 0;
 }
 

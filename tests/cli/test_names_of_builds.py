@@ -1,5 +1,6 @@
 """One program, built in many ways, has the right name, file and line for each function."""
 import re
+from pathlib import Path
 
 import pytest
 
@@ -157,6 +158,28 @@ def test_less_and_less_is_known(work, compiler):
         assert f"{int(function['address'], 16):016x} " in symbols
     assert len(profile.functions) >= len(expected)
     assert profile.warnings.count("\n") == 1 and "program is stripped" in profile.warnings
+
+
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+@pytest.mark.parametrize("version", ["-gdwarf-4", "-gdwarf-5"])
+@pytest.mark.parametrize("root", [".", "project", "/else/where"])
+def test_a_reproducible_build_has_one_plain_path_for_each_file(work, compiler, version, root):
+    work.write("obj/main.c", SOURCES["src/main.c"])
+    for name in ("src/other.c", "include/shared.h"):
+        work.write(name, SOURCES[name])
+    work.run(compiler, version, "-finstrument-functions", f"-ffile-prefix-map={work.path}={root}",
+             f"-I{work.path}/include", "main.c", "../src/other.c", cwd=work / "obj")
+    work.fprof("record", "obj/a.out")
+    assert {f["file"] for f in work.profile().functions} == {
+        str(Path(root, name)) for name in ("obj/main.c", "src/other.c", "include/shared.h")}
+
+
+def test_a_source_path_through_a_symbolic_link(work):
+    source = work.write("real/main.c", "int main(void) {}")
+    (work / "real/inner").mkdir()
+    (work / "link").symlink_to("real/inner")
+    work.record("link/../main.c")
+    assert work.profile().function("main")["file"] == str(source)
 
 
 @pytest.mark.parametrize("linker", ["bfd", "gold", "lld"])
