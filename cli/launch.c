@@ -48,6 +48,12 @@ static int error_of_program(const char *program) {
     return worst;
 }
 
+static bool is_same_file(const char *path, const char *other) {
+    struct stat a, b;
+    return stat(path, &a) == 0 && stat(other, &b) == 0 && a.st_dev == b.st_dev &&
+           a.st_ino == b.st_ino;
+}
+
 static char *find_runtime(struct messages *messages) {
     AUTO_FREE char *self = realpath("/proc/self/exe", NULL) ?: copy_text("");
     AUTO_FREE char *path =
@@ -127,6 +133,9 @@ int launch_prepare(struct launch *launch, struct request *request) {
     struct messages *messages = &request->messages;
     launch->program = request->operands.items[0];
     const char *problem = name_dump(&launch->dump, request->output_path, getpid());
+    if (!problem && strchr(launch->program, '/') &&
+        is_same_file(launch->dump.text, launch->program))
+        problem = "it is the program itself";
     if (problem)
         return USAGE_ERROR(request, "cannot write %s: %s", request->output_path, problem);
     int sockets[2], error = error_of_program(launch->program);

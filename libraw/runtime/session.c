@@ -171,7 +171,7 @@ static void start(const char *path, enum dump_claim claim) {
     session.serial = ++session.last_serial;
     session_mirror_process();
     session_mirror_catalog();
-    timer_start(path);
+    timer_start();
     process_move_gate();
     if ((error = write_process(ENDING_NONE, 0)))
         session_fail(error);

@@ -62,9 +62,11 @@ void timer_configure(void) {
     timer.clock_gettime = (int (*)(clockid_t, struct timespec *))vdso_find(VDSO_CLOCK_GETTIME);
 }
 
-static void join_ticker(const char *dump_path) {
-    struct path path;
-    int fd = kernel_open(path_join(&path, dump_path, LIVE_SUFFIX TICKER_FILE), O_RDONLY);
+// It lies beside the dump of `record`, whichever dump the program has opened.
+static void join_ticker(void) {
+    struct path dump, path;
+    dump_path_expand(&dump, process.pattern.text, process.directory.text, 0, NULL);
+    int fd = kernel_open(path_join(&path, dump.text, LIVE_SUFFIX TICKER_FILE), O_RDONLY);
     if (fd < 0)
         return;
     const struct ticker_page *ticker =
@@ -77,13 +79,13 @@ static void join_ticker(const char *dump_path) {
     }
 }
 
-void timer_start(const char *dump_path) {
+void timer_start(void) {
     if (timer.scale)
         return;
     for (struct anchor first = read_anchor(); !timer.scale;)
         timer.scale = scale_between(first, read_anchor());
     if (process.under_record)
-        join_ticker(dump_path);
+        join_ticker();
     timer_check_ticker();
 }
 

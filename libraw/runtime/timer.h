@@ -11,7 +11,7 @@ struct anchor {
 void timer_configure(void);
 
 // Measures the counter's rate once, and joins the sampled clock of a `record` that offers one.
-void timer_start(const char *dump_path);
+void timer_start(void);
 
 // Falls back to the precise clock if the ticker has stopped or is far behind.
 void timer_check_ticker(void);

@@ -71,6 +71,12 @@ def test_output_of_the_program_is_never_taken_for_the_dump(work, recorder):
     assert files_in(work) == ["log"] and (work / "log").read_text() == "earlier\n"
 
 
+def test_program_is_never_taken_for_the_dump(work, errand):
+    shutil.copy(errand, work / "app")
+    assert "program itself" in work.fprof("record", "-o", "app", "./app", status=2).stderr
+    assert files_in(work) == ["app"]
+
+
 def test_script_gives_one_dump(work, errand, linked):
     script = f"""mkdir sub; cd sub
         {errand} work=1; {linked} work=10 & {errand} work=100 | {errand} work=1000 raise=9
@@ -90,8 +96,8 @@ def test_parallel_make_gives_one_dump(work, errand):
 
 
 def test_nested_record_has_its_own_dump(work, errand):
-    script = f"""set -e; {errand} work=1
-        fprof record -o inner {errand} work=10; fprof record {errand} work=100; {errand} work=1000"""
+    script = f"""set -e; {errand} work=1; fprof record -o inner {errand} work=10
+        fprof record {errand} work=100; {errand} work=1000"""
     assert work.fprof("record", "-o", "outer", "sh", "-c", script).stderr == ""
     assert files_in(work) == ["fprof.out", "inner", "outer"]
     assert work.profile("outer").paths() == calls_of_work(1001, runs=2)

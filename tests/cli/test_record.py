@@ -1,8 +1,11 @@
 """`fprof record` as a wrapper: the program runs as it would without it."""
+import fcntl
 import os
 import pty
+import select
 import signal
 import subprocess
+import termios
 
 import pytest
 
@@ -66,7 +69,8 @@ def test_arguments_and_streams_are_the_programs(work):
 
 
 def test_reader_sees_the_end_when_the_program_closes_its_output(work, errand):
-    with running(work, FPROF, "record", "--clock=sampled", errand, "ready", "close=1", "wait") as job:
+    with running(work, FPROF, "record", "--clock=sampled", errand, "ready", "close=1",
+                 "wait") as job:
         assert job.stdout.read() == ""
         go_on(job)
         assert job.wait() == 0
@@ -105,7 +109,8 @@ def test_signals_and_threads_are_as_without_record(work, errand, clock, disposit
     steps = [errand, "work=100000", "status", "exit=5"]
     plain = work.run(*steps, preexec_fn=arrange, status=5).stdout
     assert "Threads:\t1\n" in plain
-    assert work.fprof("record", "--clock", clock, *steps, preexec_fn=arrange, status=5).stdout == plain
+    recorded = work.fprof("record", "--clock", clock, *steps, preexec_fn=arrange, status=5)
+    assert recorded.stdout == plain
 
 
 @pytest.mark.parametrize("target, number", [
@@ -188,14 +193,19 @@ class Terminal:
 
         def take_terminal():
             default_signals()
-            os.login_tty(device)
+            fcntl.ioctl(device, termios.TIOCSCTTY, 0)
 
-        self.job = work.start(*command, stdout=None, stderr=None, preexec_fn=take_terminal)
+        self.job = work.start(*command, stdin=device, stdout=device, stderr=device,
+                              start_new_session=True, preexec_fn=take_terminal)
         os.close(device)
+
+    def type(self, text):
+        os.write(self.fd, text.encode())
 
     def read_until(self, text):
         seen = ""
         while text not in seen:
+            assert select.select([self.fd], [], [], 60)[0], f"no {text!r} after {seen!r}"
             seen += os.read(self.fd, 1).decode()
         return seen
 
@@ -203,7 +213,7 @@ class Terminal:
 def test_ctrl_c(work, errand):
     terminal = Terminal(work, FPROF, "record", errand, "work=5", "ready", "wait")
     terminal.read_until("\n")
-    os.write(terminal.fd, b"\x03")
+    terminal.type("\x03")
     terminal.read_until(f"wrote {work / 'fprof.out'}")
     assert terminal.job.wait() == 130
     os.close(terminal.fd)
@@ -215,14 +225,31 @@ def test_ctrl_c_that_the_program_catches_comes_once(work, errand):
     terminal = Terminal(work, FPROF, "record", errand, "catch=2", "catch=40", "ready", "wait")
     terminal.read_until("\n")
     stop(terminal.job.pid)
-    os.write(terminal.fd, b"\x03")
+    terminal.type("\x03")
     terminal.read_until("02\r\n")
     terminal.job.send_signal(signal.SIGCONT)
     terminal.job.send_signal(40)
     assert "02" not in terminal.read_until("40\r\n")
-    os.write(terminal.fd, b"\n")
+    terminal.type("\n")
     assert terminal.job.wait() == 0
     os.close(terminal.fd)
+
+
+def test_shell_suspends_and_resumes_the_job(work, errand):
+    terminal = Terminal(work, "bash", "--norc", "--noediting", "+o", "history", "-i")
+    terminal.type(f"fprof record --clock=sampled {errand} work=5 status ready wait exit=7\n")
+    terminal.read_until("SigCgt")
+    terminal.read_until("\n")
+    pid = int(terminal.read_until("\n"))
+    terminal.type("\x1a")
+    terminal.read_until("Stopped")
+    wait_until(lambda: state_of(pid) == "T")
+    terminal.type("fg; exit\n\n")
+    terminal.read_until("wrote")
+    assert terminal.job.wait() == 7
+    os.close(terminal.fd)
+    profile = work.profile()
+    assert profile.paths() == calls_of_work(5) and "stopped" not in profile.warnings
 
 
 def test_terminal_hangs_up(work, errand):

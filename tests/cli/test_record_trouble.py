@@ -155,8 +155,8 @@ def test_privileged_program_records_nothing(work, linked):
     if os.geteuid() == 0:
         options["preexec_fn"] = lambda: os.setegid(65534)
     else:
-        secure = work.write("secure.c", f"long getauxval(long type) {{ return type == {AT_SECURE}; }}")
-        linked = work.compile(ERRAND, secure, *LINKED)
+        mock = f"long getauxval(long type) {{ return type == {AT_SECURE}; }}"
+        linked = work.compile(ERRAND, work.write("mock.c", mock), *LINKED)
     before = files_in(work)
     done = work.run(linked, "churn=200000", "status", **options)
     assert files_in(work) == before and done.stderr == ""

@@ -79,7 +79,8 @@ def test_disabled_needs_no_library_and_evaluates_nothing(work, dialect):
 def test_helpers_of_the_header_stay_out_of_the_profile(work, dialect):
     build_every_mark(work, dialect, "-finstrument-functions", *LINKED)
     work.run("./program")
-    assert set(work.profile("marks").calls()) == {"main", "scope", "scope with", "span", "span with"}
+    names = set(work.profile("marks").calls())
+    assert names == {"main", "scope", "scope with", "span", "span with"}
 
 
 @pytest.mark.parametrize("compiler", ["g++", "clang++"])
@@ -170,6 +171,11 @@ def test_one_dump_for_each_benchmark(work, scenes, wrapper):
         assert set(paths) <= {"dumps", "spin", "spin;inner", "spin;inner;step",
                               "spin;inner;step;leaf"}
         assert "suite = sorting" in work.fprof("info", f"dump{n}").stdout
+
+
+def test_opened_dumps_use_the_clock_of_record(work, scenes):
+    work.fprof("record", "--paused", "--clock=sampled", scenes, "dumps")
+    assert work.profile("dump1").document["clock"] == "sampled"
 
 
 def test_open_after_a_failure_and_around_a_fork(work, scenes):

@@ -48,7 +48,7 @@ def children_of(pid):
 
 def default_signals():
     """A shell starts a background job, such as these tests may be, with some signals ignored."""
-    for number in signal.SIGINT, signal.SIGQUIT, signal.SIGHUP:
+    for number in signal.SIGINT, signal.SIGQUIT, signal.SIGHUP, signal.SIGTSTP:
         signal.signal(number, signal.SIG_DFL)
 
 

@@ -254,11 +254,13 @@ void killed(void) {
 
 static volatile sig_atomic_t alarms;
 
+// NOLINTBEGIN(bugprone-signal-handler,cert-sig30-c): fprof.h allows it
 static void on_alarm(int number) {
     (void)number;
     FPROF_SCOPE("handling");
     fprof_counter("alarms", "count", ++alarms);
 }
+// NOLINTEND(bugprone-signal-handler,cert-sig30-c)
 
 void in_handlers(void) {
     long steps = 0;
