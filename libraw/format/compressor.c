@@ -3,8 +3,11 @@
 #include "libraw/format/kernel.h"
 #include "libraw/format/repeats.h"
 
-// zstd has changed the name of this value, but not the number.
-enum { HUFFMAN_ALWAYS = 1 };
+// zstd has changed the names of these values, but not the numbers.
+enum { HUFFMAN_ALWAYS = 1, HUFFMAN_NEVER = 2 };
+
+// Below this a Huffman table saves a few bytes, and takes much of what a short thread costs.
+enum { MIN_HUFFMAN_BYTES = 512 };
 
 static const ZSTD_compressionParameters parameters = {
     .windowLog = 17,
@@ -37,18 +40,19 @@ static bool create_context(struct compressor *compressor) {
     ZSTD_CCtx_setParameter(context, ZSTD_c_chainLog, (int)parameters.chainLog);
     ZSTD_CCtx_setParameter(context, ZSTD_c_hashLog, (int)parameters.hashLog);
     ZSTD_CCtx_setParameter(context, ZSTD_c_minMatch, (int)parameters.minMatch);
-    ZSTD_CCtx_setParameter(context, ZSTD_c_literalCompressionMode, HUFFMAN_ALWAYS);
     ZSTD_CCtx_setParameter(context, ZSTD_c_contentSizeFlag, 1);
     return true;
 }
 
-static ZSTD_CCtx *context_for(struct compressor *compressor, enum redundancy redundancy,
-                              bool has_checksum) {
+static ZSTD_CCtx *context_for(struct compressor *compressor, size_t size,
+                              enum redundancy redundancy, bool has_checksum) {
     if (!compressor->context && !create_context(compressor))
         return NULL;
     ZSTD_CCtx *context = compressor->context;
     ZSTD_CCtx_reset(context, ZSTD_reset_session_only);
     ZSTD_CCtx_setParameter(context, ZSTD_c_checksumFlag, has_checksum);
+    ZSTD_CCtx_setParameter(context, ZSTD_c_literalCompressionMode,
+                           size < MIN_HUFFMAN_BYTES ? HUFFMAN_NEVER : HUFFMAN_ALWAYS);
     // At this strategy the target length is the step of the search for repeats.
     ZSTD_CCtx_setParameter(context, ZSTD_c_targetLength,
                            redundancy == FEW_VALUES ? ZSTD_TARGETLENGTH_MAX : 0);
@@ -64,7 +68,7 @@ static void take_compressed(struct packer *packer, size_t size) {
 
 void compress_codes(struct compressor *compressor, const uint16_t *codes, size_t count,
                     struct packer *packer) {
-    ZSTD_CCtx *context = context_for(compressor, REPEATS, false);
+    ZSTD_CCtx *context = context_for(compressor, count * sizeof *codes, REPEATS, false);
     struct repeats *repeats = compressor->repeats;
     take_compressed(packer, !context ? 0
                                      : ZSTD_compressSequences(
@@ -75,7 +79,7 @@ void compress_codes(struct compressor *compressor, const uint16_t *codes, size_t
 
 void compress_column(struct compressor *compressor, struct piece column, enum redundancy redundancy,
                      struct packer *packer) {
-    ZSTD_CCtx *context = context_for(compressor, redundancy, false);
+    ZSTD_CCtx *context = context_for(compressor, column.size, redundancy, false);
     take_compressed(packer, !context ? 0
                                      : ZSTD_compress2(context, packer->at,
                                                       (size_t)(packer->end - packer->at),
@@ -94,7 +98,7 @@ struct piece compress_record(struct compressor *compressor, enum record_kind kin
     struct record_prefix prefix = {FORMAT_MAGIC, FORMAT_VERSION, (uint16_t)kind,
                                    (uint32_t)head.size};
     size_t size = sizeof prefix + head.size + body.size;
-    ZSTD_CCtx *context = context_for(compressor, REPEATS, true);
+    ZSTD_CCtx *context = context_for(compressor, size, REPEATS, true);
     if (size > MAX_RECORD_BYTES || !context ||
         !scratch_reserve(&compressor->output, &compressor->output_capacity,
                          ZSTD_COMPRESSBOUND(size) + 1024))

@@ -33,7 +33,7 @@ static void install_toggle(struct thread *thread, void *argument) {
     struct sigaction action = {.sa_handler = on_toggle_signal, .sa_flags = SA_RESTART | SA_ONSTACK};
     int signal = parse_toggle_signal(name);
     if (!signal || sigaction(signal, &action, NULL) != 0)
-        WARN("FPROF_TOGGLE_SIGNAL is ignored: it must be a signal such as USR2, not ", name);
+        WARN("FPROF_TOGGLE_SIGNAL is ignored: it must be " WANTED_SIGNAL ", not ", name);
 }
 
 static void prepare_for_child(struct thread *thread, void *argument) {
