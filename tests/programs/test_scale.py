@@ -1,4 +1,4 @@
-"""Very deep stacks, very many functions, and very many threads."""
+"""Very deep stacks, very many functions and threads, and very long calls."""
 import csv
 
 import pytest
@@ -57,6 +57,21 @@ int main(int argc, char **argv) {
 }
 """
 
+# Prints how long the call took, by its own clock.
+LONG_SLEEP = """
+#include <stdio.h>
+#include <time.h>
+#include <unistd.h>
+static void sleeper(void) { sleep(5); }
+int main(void) {
+    struct timespec start, end;
+    clock_gettime(CLOCK_MONOTONIC, &start);
+    sleeper();
+    clock_gettime(CLOCK_MONOTONIC, &end);
+    printf("%ld", (end.tv_sec - start.tv_sec) * 1000000000 + end.tv_nsec - start.tv_nsec);
+}
+"""
+
 
 @pytest.mark.parametrize("compiler, level", [("gcc", "-O2"), ("clang", "-O0")])
 def test_a_million_frames(work, compiler, level):
@@ -81,3 +96,13 @@ def test_ten_thousand_short_threads(work):
     assert (work / "fprof.out").stat().st_size <= 4_000_000
     early_pages, late_pages = map(int, done.stdout.split())
     assert late_pages < 2 * early_pages  # state for each thread would make it a hundredfold
+
+
+def test_a_call_that_outlasts_32_bits_of_ticks(work):
+    program = work.compile(work.write("sleep.c", LONG_SLEEP))
+    clocks = {"default": {}, "monotonic": {"FPROF_CLOCK_SOURCE": "monotonic"}}
+    runs = {name: work.start("fprof", "record", "-o", name, program, env=env)
+            for name, env in clocks.items()}
+    for name, run in runs.items():
+        measured_ns = int(run.communicate()[0])
+        assert 0.99 * 5e9 <= work.profile(name).function("sleeper")["self_ns"] <= 1.01 * measured_ns

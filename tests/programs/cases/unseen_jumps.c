@@ -1,6 +1,6 @@
 // The compiler's own jump calls no library. In a loop that never returns, it leaves more dead
 // frames than any stack may hold.
-// native: clang has no such jump there, and it takes long
+// native: it takes long
 // repaired: __builtin_longjmp
 // calls: attempt 2200000
 // calls: fail 2200000

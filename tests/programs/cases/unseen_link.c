@@ -1,0 +1,22 @@
+// A coroutine ends, and glibc goes on where getcontext was, with no wrapper on the way.
+// repaired: uc_link to a context that swapcontext did not save
+// calls: main 1
+// calls: coroutine 1
+// calls: step 3
+#include "context.h"
+
+static void coroutine(void) {
+    step();
+}
+
+int main(void) {
+    static char stack[STACK_BYTES];
+    static ucontext_t landing, context;
+    static volatile int landings;
+    make_coroutine(&context, coroutine, stack, &landing);
+    getcontext(&landing);
+    step();
+    if (++landings == 1)
+        setcontext(&context);
+    return 0;
+}
