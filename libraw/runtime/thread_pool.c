@@ -12,6 +12,18 @@ enum {
     KEYS_WITHOUT_MALLOC = 32, // for higher ones, pthread_setspecific allocates
 };
 
+#ifdef FPROF_STATIC
+// In a static program that has pthread_key_create, libgfortran calls these through weak references.
+__attribute__((used)) static const void *const needed_by_libgfortran[] = {
+    pthread_cond_broadcast, pthread_cond_destroy,     pthread_cond_init,
+    pthread_cond_wait,      pthread_create,           pthread_getspecific,
+    pthread_join,           pthread_mutex_destroy,    pthread_mutex_init,
+    pthread_mutex_lock,     pthread_mutex_trylock,    pthread_mutex_unlock,
+    pthread_rwlock_rdlock,  pthread_rwlock_tryrdlock, pthread_rwlock_trywrlock,
+    pthread_rwlock_unlock,  pthread_rwlock_wrlock,    pthread_self,
+};
+#endif
+
 static pthread_key_t exit_key;
 static _Atomic bool watching_exits;
 
