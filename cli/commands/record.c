@@ -20,6 +20,7 @@ struct recording {
     struct encoder encoder;
     struct run_facts run;
     struct ticker ticker;
+    struct process_facts warner; // the process that said that it stops recording; else its pid is 0
     int append_error;
 };
 
@@ -46,21 +47,30 @@ static int wait_for_program(struct recording *recording) {
     return status;
 }
 
+static void find_warner(struct recording *recording) {
+    struct path path;
+    char note[32] = "", *code;
+    path_join(&path, recording->file.path.text, LIVE_SUFFIX WARNED_FILE);
+    if (readlink(path.text, note, sizeof note - 1) < 0)
+        return;
+    unlink(path.text);
+    struct process_facts *warner = &recording->warner;
+    *warner = (struct process_facts){.key = unique_key(), .ending = ENDING_CUT, .name = "unknown"};
+    warner->pid = (uint32_t)strtoul(note, &code, 10);
+    warner->ending_code = (uint32_t)strtoul(code, NULL, 10);
+}
+
 // Moves what the dead processes left into the dump, and says how the run ended.
-// Returns whether one of them has already warned that the dump is cut.
-static bool close_run(struct recording *recording, int status) {
+static void close_run(struct recording *recording, int status) {
     struct run_facts *run = &recording->run;
     run->end_ns = kernel_clock_ns(CLOCK_MONOTONIC);
     run->starved_ns = ticker_stop(&recording->ticker);
     run->ending = WIFSIGNALED(status) ? ENDING_SIGNALED : ENDING_EXITED;
     run->ending_code = (uint32_t)(WIFSIGNALED(status) ? WTERMSIG(status) : WEXITSTATUS(status));
-    struct path warned;
-    bool has_warned =
-        unlink(path_join(&warned, recording->file.path.text, LIVE_SUFFIX WARNED_FILE)) == 0;
+    find_warner(recording);
     struct death death = {run->pid, WIFSIGNALED(status) ? run->ending_code : 0, run->end_ns};
     salvage_sweep(&recording->file, &recording->encoder, &death);
     dump_file_append(&recording->file, encode_run(&recording->encoder, run), APPEND_ENDING, NULL);
-    return has_warned;
 }
 
 static bool append_frame(void *context, struct piece frame) {
@@ -79,11 +89,23 @@ static void append_names(struct recording *recording, const struct dump *dump, b
     symbols_free(symbols);
 }
 
-static void review_dump(struct recording *recording, bool has_warned) {
+// Reports must know that the dump is incomplete, even if no process could write that itself.
+static void speak_for_warner(struct recording *recording, const struct dump *dump) {
+    ARRAY_EACH(process, dump->processes)
+        if (process->ending == ENDING_CUT)
+            return;
+    append_frame(recording,
+                 encode_process(&recording->encoder, &recording->warner, (struct catalog_view){0}));
+}
+
+static void review_dump(struct recording *recording) {
     struct request *request = recording->request;
     const char *path = recording->file.path.text;
     struct dump dump;
     if (dump_open(&dump, &path, 1, &request->messages)) {
+        bool has_warned = recording->warner.pid;
+        if (has_warned)
+            speak_for_warner(recording, &dump);
         bool is_cut = has_warned || caveats_warn_of_ending(&dump, ENDING_CUT, &request->messages);
         if (!request->record.skips_names)
             append_names(recording, &dump, is_cut);
@@ -104,9 +126,10 @@ static int record(struct recording *recording) {
                   strerror(errno));
     bool has_started = launch_release(&recording->launch, &request->messages);
     int status = wait_for_program(recording);
-    bool has_warned = is_file && close_run(recording, status);
+    if (is_file)
+        close_run(recording, status);
     if (has_started && is_file)
-        review_dump(recording, has_warned);
+        review_dump(recording);
     return WIFSIGNALED(status) ? STATUS_SIGNALED + WTERMSIG(status) : WEXITSTATUS(status);
 }
 

@@ -3,7 +3,9 @@
 
 #include "libraw/format/dump_file.h"
 
-// Exists once a process of the run has warned that recording stopped, so that no other does.
+// Exists once a process of the run has warned that recording stopped, so that no other does. It
+// is a symbolic link to "PID CODE", which takes no disk space: that process may be unable to write
+// its own ENDING_CUT, and then `record` does.
 #define WARNED_FILE "/warned"
 
 // What `record` knows of the program that it waited for.

@@ -74,22 +74,28 @@ static void release(void) {
     process_move_gate();
 }
 
+static uint32_t code_of_cut(int error) {
+    return error == DUMP_AT_MAX_SIZE ? 0 : (uint32_t)-error;
+}
+
 // Of the processes under one `record`, only the first to fail speaks.
-static bool is_first_to_warn(void) {
-    struct path path;
+static bool is_first_to_warn(int error) {
     if (!process.under_record || !session.is_default || !session.file.is_regular)
         return true;
+    char note[32];
+    struct packer text = packer_over(note, sizeof note);
+    pack_decimal(&text, process.facts.pid);
+    pack_text(&text, " ");
+    pack_decimal(&text, code_of_cut(error));
+    struct path path;
     KERNEL(SYS_mkdirat, AT_FDCWD, path_join(&path, session.file.path.text, LIVE_SUFFIX), 0777);
-    int fd = kernel_open(path_join(&path, session.file.path.text, LIVE_SUFFIX WARNED_FILE),
-                         O_WRONLY | O_CREAT | O_EXCL);
-    if (fd >= 0)
-        kernel_close(fd);
-    return fd != -EEXIST;
+    path_join(&path, session.file.path.text, LIVE_SUFFIX WARNED_FILE);
+    return KERNEL(SYS_symlinkat, packer_text(&text), AT_FDCWD, path.text) != -EEXIST;
 }
 
 static void warn_of(int error) {
     swallow_signal_of(error == -EFBIG ? error : 0);
-    if (is_first_to_warn())
+    if (is_first_to_warn(error))
         WARN("cannot write ", session.file.path.text, ": ", dump_error_text(error),
              "; the program goes on unrecorded");
 }
@@ -97,11 +103,11 @@ static void warn_of(int error) {
 void session_fail(int error) {
     process_lock();
     if (session.serial) {
-        uint32_t code = error == DUMP_AT_MAX_SIZE ? 0 : (uint32_t)-error;
+        uint32_t code = code_of_cut(error);
         session.spool.header->process.ending_code = code;
         session.spool.header->process.ending = ENDING_CUT;
         warn_of(error);
-        spool_writer_remove(&session.spool); // first: on a full disk, that makes room
+        spool_writer_remove(&session.spool);
         sweep();
         write_process(ENDING_CUT, code);
         release();

@@ -66,6 +66,13 @@ def test_file_size_limit_of_zero(work, linked):
     assert len(done.stderr.splitlines()) == 1
 
 
+def test_process_that_can_write_nothing_still_makes_the_dump_incomplete(work, errand):
+    script = f"{errand} churn=100000; ulimit -f 0; {errand} work=1; {errand} work=1"
+    assert_cut(work, work.fprof("record", "sh", "-c", script), "File too large")
+    assert "File too large" in work.profile().warnings
+    assert files_in(work) == ["fprof.out"]
+
+
 def test_max_size(work, recorder):
     done = work.run(*recorder, f"churn={CALLS}", "exit=3", status=3, env={"FPROF_MAX_SIZE": "300K"})
     assert_cut(work, done, "maximum size")
