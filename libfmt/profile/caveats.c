@@ -30,10 +30,9 @@ bool caveats_warn_of_ending(const struct dump *dump, enum ending ending,
                             struct messages *messages) {
     const struct process *first = NULL;
     size_t count = 0;
-    ARRAY_EACH(process, dump->processes) {
-        count += process->ending == ending;
-        first = first ?: process->ending == ending ? process : NULL;
-    }
+    ARRAY_EACH(process, dump->processes)
+        if (process->ending == ending && !count++)
+            first = process;
     if (!first)
         return false;
     AUTO_FREE char *title = process_title(first), *how = ending_text(ending, first->ending_code);

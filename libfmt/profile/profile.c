@@ -4,10 +4,10 @@
 
 struct open_call {
     uint32_t node, row;
-    uint64_t start_ns;   // on the work clock
-    uint64_t from_ns;    // true time; kept only for outermost calls and detailed profiles
-    uint64_t earlier_ns; // 0 for a new call, else 1 more than it ran before it was suspended, or
-                         // UNCOUNTED
+    uint64_t start_ns; // on the work clock
+    uint64_t from_ns;  // true time; kept only for outermost calls and detailed profiles
+    // 0 for a new call; else UNCOUNTED, or 1 more than it ran before it was suspended.
+    uint64_t earlier_ns;
 };
 
 // The call began elsewhere: before a fork, a start, or a loss.

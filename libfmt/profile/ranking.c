@@ -93,10 +93,9 @@ static void describe_row(const struct builder *builder, struct ranked_line *line
         line->values[COLUMN_THREAD] = report->dump.threads.items[figures->slowest_thread].tid;
         line->texts[COLUMN_THREAD] = format_text("%u", (unsigned)line->values[COLUMN_THREAD]);
     }
-    struct place place =
-        needs(builder, COLUMN_FILE, COLUMN_FILE) && builder->options->grouping == BY_FUNCTIONS
-            ? symbols_place(report->symbols, row->function)
-            : (struct place){0};
+    struct place place = {0};
+    if (needs(builder, COLUMN_FILE, COLUMN_FILE) && builder->options->grouping == BY_FUNCTIONS)
+        place = symbols_place(report->symbols, row->function);
     if (place.file) {
         AUTO_FREE char *file = text_clean(place.file);
         line->texts[COLUMN_FILE] = format_text("%s:%u", file, place.line);

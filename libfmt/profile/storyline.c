@@ -53,9 +53,10 @@ static struct story_call open_call(struct storyline *story, uint32_t function, b
 }
 
 static void close_call(struct storyline *story, struct story_call call, enum event_kind kind) {
+    story->depth--;
     struct story_line line = {.kind = LINE_CLOSE,
                               .function = call.function,
-                              .depth = --story->depth,
+                              .depth = call.depth,
                               .is_suspended = kind == EVENT_SUSPEND,
                               .is_abandoned = story->is_abandoned,
                               .time_ns = story->now_ns,

@@ -15,11 +15,9 @@ static void put_text(FILE *out, const char *text) {
 }
 
 static void put_heading(FILE *out, const struct column_spec *spec) {
-    bool is_time = spec->type == TYPE_TIME || spec->type == TYPE_CALL_TIME;
-    fprintf(out, "%.*s%s", (int)strcspn(spec->name, "%"), spec->name,
-            is_time                      ? "_ns"
-            : spec->type == TYPE_PERCENT ? "_percent"
-                                         : "");
+    static const char *const units[TYPE_TEXT + 1] = {
+        [TYPE_TIME] = "_ns", [TYPE_CALL_TIME] = "_ns", [TYPE_PERCENT] = "_percent"};
+    fprintf(out, "%.*s%s", (int)strcspn(spec->name, "%"), spec->name, units[spec->type] ?: "");
 }
 
 static void put_cell(FILE *out, const struct ranking *ranking, const struct ranked_line *line,

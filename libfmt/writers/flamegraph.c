@@ -12,6 +12,7 @@ enum {
     ROW_HEIGHT = 17,
     CHARACTER_WIDTH = 7,
     TEXT_INSET = 3,
+    LEAST_LABEL = 3, // characters
     MAX_LEVELS = 256,
     SMALLEST_PART = 10000, // of the total
 };
@@ -48,41 +49,59 @@ static size_t lay_out(box_array *boxes, const struct call_tree *tree, size_t *le
     return levels;
 }
 
+// A name loses its scopes first, and then its end. The script does the same.
 static void put_label(FILE *out, const char *name, double width) {
-    size_t room = width > 2 * TEXT_INSET ? (size_t)(width - 2 * TEXT_INSET) / CHARACTER_WIDTH : 0,
-           size;
-    if (room < 3)
+    size_t room = width > 2 * TEXT_INSET ? (size_t)(width - 2 * TEXT_INSET) / CHARACTER_WIDTH : 0;
+    if (room < LEAST_LABEL)
         return;
+    const char *own = name;
+    for (const char *scope; (scope = strstr(own, "::"));)
+        own = scope + strlen("::");
     AUTO_FREE char *cut = NULL;
+    size_t size;
     FILE *text = checked(open_memstream(&cut, &size));
-    text_put_end(text, name, room);
+    if (text_width(own) < room)
+        text_put_end(text, name, room);
+    else
+        text_put_start(text, own, room);
     fclose(text);
     text_put_xml(out, cut);
 }
 
-static void put_box(FILE *out, const struct box *box, const struct profile *profile,
-                    const char *name, bool is_span, size_t levels) {
-    const struct call_node *node = &profile->tree.nodes.items[box->node];
-    double scale = (WIDTH - 2 * MARGIN) / (double)(profile->total_ns ?: 1);
-    double x = MARGIN + (double)box->start_ns * scale, width = (double)node->total_ns * scale;
-    size_t y = HEADER + (levels - 1 - box->depth) * ROW_HEIGHT;
+// Calls are warm and spans are cool, and a name always has the same shade.
+static struct short_text color_of(const char *name, bool is_span) {
     uint32_t hash = (uint32_t)hash_of(name, strlen(name));
-    fprintf(out,
-            "<g class=\"box\" data-start=\"%" PRIu64 "\" data-ns=\"%" PRIu64
-            "\" data-depth=\"%zu\" data-name=\"",
-            box->start_ns, node->total_ns, box->depth);
-    text_put_xml(out, name);
-    fputs("\"><title>", out);
-    text_put_xml(out, name);
+    uint32_t red = (is_span ? 120 : 230) + hash % 26, green = 140 + (hash >> 8) % 80;
+    uint32_t blue = (is_span ? 200 : 60) + (hash >> 16) % 50;
+    return format_short("#%02x%02x%02x", red, green, blue);
+}
+
+static void put_tooltip(FILE *out, const struct profile *profile, uint32_t id, const char *label) {
+    const struct call_node *node = &profile->tree.nodes.items[id];
+    fputs("<title>", out);
+    text_put_xml(out, label);
     fprintf(out, ": %s (%s), self %s, %s</title>", format_duration(node->total_ns).text,
             format_percent(node->total_ns, profile->total_ns).text,
             format_duration(node->self_ns).text,
-            format_count(box->node ? node->calls : profile->calls, "call").text);
-    fprintf(out,
-            "<rect x=\"%.2f\" y=\"%zu\" width=\"%.2f\" height=\"%d\" fill=\"#%02x%02x%02x\"/><text "
-            "x=\"%.2f\" y=\"%zu\">",
-            x, y, width, ROW_HEIGHT - 1, (is_span ? 120 : 230) + hash % 26, 140 + (hash >> 8) % 80,
-            (is_span ? 200 : 60) + (hash >> 16) % 50, x + TEXT_INSET, y + ROW_HEIGHT - 5);
+            format_count(id ? node->calls : profile->calls, "call").text);
+}
+
+static void put_box(FILE *out, const struct box *box, const struct profile *profile,
+                    const struct row *row, bool is_span, size_t levels) {
+    uint64_t ns = profile->tree.nodes.items[box->node].total_ns;
+    const char *name = box->node ? row->name : "all";
+    double scale = (WIDTH - 2 * MARGIN) / (double)(profile->total_ns ?: 1);
+    double x = MARGIN + (double)box->start_ns * scale, width = (double)ns * scale;
+    size_t y = HEADER + (levels - 1 - box->depth) * ROW_HEIGHT;
+    fprintf(out, "<g class='box' data-start='%" PRIu64 "' data-ns='%" PRIu64 "'", box->start_ns,
+            ns);
+    fprintf(out, " data-depth='%zu' data-name='", box->depth);
+    text_put_xml(out, name);
+    fputs("'>", out);
+    put_tooltip(out, profile, box->node, box->node ? row->label : name);
+    fprintf(out, "<rect x='%.2f' y='%zu' width='%.2f' height='%d' fill='%s'/>", x, y, width,
+            ROW_HEIGHT - 1, color_of(name, is_span).text);
+    fprintf(out, "<text x='%.2f' y='%zu'>", x + TEXT_INSET, y + ROW_HEIGHT - 5);
     put_label(out, name, width);
     fputs("</text></g>\n", out);
 }
@@ -90,29 +109,31 @@ static void put_box(FILE *out, const struct box *box, const struct profile *prof
 static void put_header(FILE *out, const struct report *report, size_t levels, size_t left_out) {
     size_t height = HEADER + levels * ROW_HEIGHT + MARGIN;
     fprintf(out,
-            "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
-            "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%zu\" viewBox=\"0 0 "
-            "%d %zu\" "
-            "font-family=\"monospace\" font-size=\"11.5\" data-character-width=\"%d\" "
-            "data-text-inset=\"%d\">\n"
-            "<style>.box{cursor:pointer}.box:hover rect{stroke:#000}.box text{pointer-events:none}"
-            ".match rect{fill:#e070e0}.outer{opacity:.5}</style>\n"
-            "<rect id=\"background\" width=\"%d\" height=\"%zu\" fill=\"#fff\"/>\n<text x=\"%d\" "
-            "y=\"24\" font-size=\"16\">",
-            WIDTH, height, WIDTH, height, CHARACTER_WIDTH, TEXT_INSET, WIDTH, height, MARGIN);
+            "<?xml version='1.0' encoding='UTF-8'?>\n"
+            "<svg xmlns='http://www.w3.org/2000/svg' width='%d' height='%zu' viewBox='0 0 %d %zu' "
+            "font-family='monospace' font-size='11.5' data-character-width='%d' "
+            "data-text-inset='%d' data-least-label='%d'>\n",
+            WIDTH, height, WIDTH, height, CHARACTER_WIDTH, TEXT_INSET, LEAST_LABEL);
+    fputs("<style>.box{cursor:pointer}.box:hover rect{stroke:#000}.box text{pointer-events:none}"
+          ".match rect{fill:#e070e0}.outer{opacity:.5}</style>\n",
+          out);
+    fprintf(out, "<rect id='background' width='%d' height='%zu' fill='#fff'/>\n", WIDTH, height);
+
     AUTO_FREE char *command = report_command(report);
+    fprintf(out, "<text x='%d' y='24' font-size='16'>", MARGIN);
     put_label(out, command, 0.5 * WIDTH);
-    fprintf(out, "</text>\n<text x=\"%d\" y=\"44\" fill=\"#555\">Click to zoom, Esc to go back.",
-            MARGIN);
+    fprintf(out, "</text>\n<text x='%d' y='44' fill='#555'>Click to zoom, Esc to go back.", MARGIN);
     if (left_out)
-        fprintf(out, " Not drawn: %zu branches under 0.01%% or over %d deep.", left_out,
-                MAX_LEVELS);
+        fprintf(out, " Branches under 0.01%% or over %d deep are not drawn: %zu.", MAX_LEVELS,
+                left_out);
+    fputs("</text>\n", out);
+
+    fprintf(out, "<text id='matched' x='%d' y='48' text-anchor='end'></text>\n", WIDTH - MARGIN);
     fprintf(out,
-            "</text>\n<text id=\"matched\" x=\"%d\" y=\"48\" text-anchor=\"end\"></text>\n"
-            "<foreignObject x=\"%d\" y=\"8\" width=\"250\" height=\"26\"><input "
-            "xmlns=\"http://www.w3.org/1999/xhtml\" "
-            "id=\"search\" placeholder=\"Search\" style=\"width:240px\"/></foreignObject>\n",
-            WIDTH - MARGIN, WIDTH - MARGIN - 250);
+            "<foreignObject x='%d' y='8' width='250' height='26'>"
+            "<input xmlns='http://www.w3.org/1999/xhtml' id='search' placeholder='Search' "
+            "style='width:240px'/></foreignObject>\n",
+            WIDTH - MARGIN - 250);
 }
 
 bool write_flamegraph(struct report *report, const struct output_options *options) {
@@ -126,7 +147,7 @@ bool write_flamegraph(struct report *report, const struct output_options *option
         put_header(out, report, levels, left_out);
         ARRAY_EACH(box, boxes) {
             const struct row *row = &rows->list.items[profile.tree.nodes.items[box->node].row];
-            put_box(out, box, &profile, box->node ? row->label : "all",
+            put_box(out, box, &profile, row,
                     report->dump.functions.items[row->function].kind == FUNCTION_SPAN, levels);
         }
         fprintf(out, "<script><![CDATA[\n%s]]></script>\n</svg>\n", flamegraph_script);

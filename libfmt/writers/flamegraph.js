@@ -7,6 +7,7 @@
 const settings = document.documentElement.dataset;
 const characterWidth = Number(settings.characterWidth);
 const textInset = Number(settings.textInset);
+const leastLabel = Number(settings.leastLabel);
 
 /** @type {Box[]} Depth first, so callers come before their callees. */
 const boxes = Array.from(document.querySelectorAll("g.box"), (node) => {
@@ -18,16 +19,23 @@ const all = boxes[0];
 const left = Number(all.element.children[1].getAttribute("x"));
 const fullWidth = Number(all.element.children[1].getAttribute("width"));
 
+/** @param {string} name @param {number} room */
+function shortened(name, room) {
+    const letters = Array.from(name);
+    const own = Array.from(name.split("::").pop() ?? "");
+    if (own.length < room)
+        return letters.length <= room ? name : "…" + letters.slice(1 - room).join("");
+    return own.length === room ? own.join("") : own.slice(0, room - 1).join("") + "…";
+}
+
 /** @param {Box} box @param {number} x @param {number} width */
 function place(box, x, width) {
     const [, rect, text] = Array.from(box.element.children);
     const room = Math.floor((width - 2 * textInset) / characterWidth);
-    const letters = Array.from(box.name);
     rect.setAttribute("x", String(x));
     rect.setAttribute("width", String(width));
     text.setAttribute("x", String(x + textInset));
-    text.textContent =
-        room < 3 ? "" : letters.length <= room ? box.name : "…" + letters.slice(1 - room).join("");
+    text.textContent = room < leastLabel ? "" : shortened(box.name, room);
 }
 
 /** @param {Box} outer @param {Box} inner */

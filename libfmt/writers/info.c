@@ -57,10 +57,17 @@ static void put_run(const struct screen *screen, const struct dump *dump, const 
     // Without `record`, the first process speaks for the run.
     const struct process *first = NULL;
     ARRAY_EACH(process, dump->processes)
-        first = first ?: process->source == run->source ? process : NULL;
+        if (!first && process->source == run->source)
+            first = process;
     AUTO_FREE char *ending = run->ending || !first ? ending_text(run->ending, run->ending_code)
                                                    : ending_text(first->ending, first->ending_code);
     put_fact(screen, "ended", "%s", ending);
+}
+
+static const char *clock_source(const struct clock_summary *clock) {
+    if (!clock->counter)
+        return "CLOCK_MONOTONIC";
+    return clock->monotonic ? "the CPU's counter and CLOCK_MONOTONIC" : "the CPU's counter";
 }
 
 static void put_clock(const struct screen *screen, const struct dump *dump) {
@@ -68,15 +75,13 @@ static void put_clock(const struct screen *screen, const struct dump *dump) {
     uint64_t starved_ns = 0;
     ARRAY_EACH(run, dump->runs)
         starved_ns += run->starved_ns;
-    put_fact(
-        screen, "clock", "%s, from %s; a hook costs %.1fns%s",
-        clock->tick_ns ? format_short("sampled every %s", format_duration(clock->tick_ns).text).text
-                       : "precise",
-        !clock->counter    ? "CLOCK_MONOTONIC"
-        : clock->monotonic ? "the CPU's counter and CLOCK_MONOTONIC"
-                           : "the CPU's counter",
-        (double)clock->hook_cost / (1 << COST_SHIFT),
-        starved_ns ? format_short("; starved for %s", format_duration(starved_ns).text).text : "");
+    struct short_text kind = {"precise"}, starved = {""};
+    if (clock->tick_ns)
+        kind = format_short("sampled every %s", format_duration(clock->tick_ns).text);
+    if (starved_ns)
+        starved = format_short("; starved for %s", format_duration(starved_ns).text);
+    put_fact(screen, "clock", "%s, from %s; a hook costs %.1fns%s", kind.text, clock_source(clock),
+             (double)clock->hook_cost / (1 << COST_SHIFT), starved.text);
 }
 
 static void put_findings(const struct screen *screen, const struct findings *findings,
@@ -119,14 +124,13 @@ static void put_tasks(const struct screen *screen, const struct report *report,
     put_fact(screen, "threads", "%zu", report->threads.count);
     for (size_t i = 0; i < report->threads.count; i++) {
         const struct thread *thread = report_thread(report, i);
+        uint64_t calls = tally->thread_calls[report->threads.indices[i]];
+        struct short_text cpu =
+            format_short(", %s of CPU in %s", format_duration(thread->cpu_ns).text,
+                         format_duration(thread->wall_ns).text);
         put_fact(screen, "", "%s (%u) of process %u: %s%s", thread->name, thread->tid,
-                 dump->processes.items[thread->process].pid,
-                 format_count(tally->thread_calls[report->threads.indices[i]], "call").text,
-                 thread->wall_ns
-                     ? format_short(", %s of CPU in %s", format_duration(thread->cpu_ns).text,
-                                    format_duration(thread->wall_ns).text)
-                           .text
-                     : "");
+                 dump->processes.items[thread->process].pid, format_count(calls, "call").text,
+                 thread->wall_ns ? cpu.text : "");
     }
 }
 
@@ -140,11 +144,9 @@ static void put_modules(const struct screen *screen, struct report *report) {
     for (uint32_t i = 0; i < dump->modules.count; i++) {
         struct module_names names = symbols_of_module(report->symbols, i, false);
         AUTO_FREE char *id = build_id_text(&dump->modules.items[i]);
+        const char *origin = stored[i] == names.named ? ", in the dump" : ", from its file";
         put_fact(screen, "", "%s: %zu of %s named%s; build-id %s", dump->modules.items[i].path,
-                 names.named, format_count(names.count, "function").text,
-                 !names.named               ? ""
-                 : stored[i] == names.named ? ", in the dump"
-                                            : ", from its file",
+                 names.named, format_count(names.count, "function").text, names.named ? origin : "",
                  *id ? id : "none");
     }
 }

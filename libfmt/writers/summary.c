@@ -42,9 +42,9 @@ static char *scope_text(const struct report *report) {
         index_map_add(&processes, report_thread(report, i)->process, 0, 0);
     size_t count = processes.count;
     index_map_free(&processes);
-    return format_text("%s%s%s", format_count(report->threads.count, "thread").text,
-                       count > 1 ? " of " : "",
-                       count > 1 ? format_count(count, "process").text : "");
+    struct short_text threads = format_count(report->threads.count, "thread");
+    return count > 1 ? format_text("%s of %s", threads.text, format_count(count, "process").text)
+                     : copy_text(threads.text);
 }
 
 // The program's folder is the first thing to go.

@@ -24,6 +24,12 @@ def test_min_duration_makes_a_leaf_of_a_call_with_short_callees(work):
         ["main {", "  alpha", "} main"], ["main {", "  alpha {", "  } alpha", "} main"])
 
 
+def test_braces_line_up_when_a_span_outlives_its_function(work):
+    play(work, "alpha{ begin:timer } beta{ } end")
+    assert replay(work) == [
+        "main {", "  alpha {", "    timer {", "  } alpha", "    beta", "    } timer", "} main"]
+
+
 def stack_of(text):
     return [line.strip() for line in text.split("innermost first:\n")[1].splitlines()]
 

@@ -128,7 +128,7 @@ def test_the_flame_graph_zooms_and_searches(work):
         assert after["get_two"] / after["beta"] == pytest.approx(
             ns["main;beta;get_two"] / ns["main;beta"], abs=0.01)
         assert page.evaluate("document.querySelector('[data-name^=\"<\"] text').textContent"
-                             ).endswith("alert(1)>")
+                             ).startswith("<img/")
         page.send("Input.dispatchKeyEvent", type="keyDown", key="Escape")
         assert widths() == pytest.approx(before, abs=2)
 
