@@ -2,7 +2,7 @@
 
 struct opened {
     uint64_t time_ns, number; // the number is 0 for an entry that is not drawn
-    uint32_t function;
+    uint32_t function;        // FUNCTION_ROOT for a stall
 };
 
 struct span {
@@ -15,6 +15,7 @@ struct planner {
     const struct timeline_costs *costs;
     uint64_t budget, min_duration_ns;
     uint64_t number, reserved_bytes, kept_bytes;
+    bool has_cut;
     uint32_t thread;
     struct track track;
     ARRAY(struct opened) entries;
@@ -64,7 +65,7 @@ static void cut_to_budget(struct planner *planner) {
     ARRAY_SORT(plan->kept, longest_first);
     size_t count = count_fitting(planner);
     plan->longest_cut_ns = MAXIMUM(plan->longest_cut_ns, plan->kept.items[count].duration_ns);
-    plan->over_budget += plan->kept.count - count;
+    planner->has_cut = true;
     plan->kept.count = count;
 }
 
@@ -74,11 +75,9 @@ static void consider(struct planner *planner, struct opened call, uint64_t end_n
                                   planner->thread};
     if (plan->keeps_all || candidate.duration_ns < planner->min_duration_ns)
         return;
-    plan->calls++;
-    if (plan->over_budget && candidate.duration_ns <= plan->longest_cut_ns) {
-        plan->over_budget++;
+    plan->calls += call.function != FUNCTION_ROOT;
+    if (planner->has_cut && candidate.duration_ns <= plan->longest_cut_ns)
         return;
-    }
     ARRAY_PUSH(plan->kept, candidate);
     planner->kept_bytes += planner->costs->call_bytes[call.function];
     if (planner->budget && planner->kept_bytes / 2 > planner->budget)
@@ -150,6 +149,9 @@ void timeline_plan_build(struct timeline_plan *plan, struct report *report,
     report_read(report, take_batch, &planner);
     if (budget)
         cut_to_budget(&planner);
+    plan->over_budget = plan->calls;
+    ARRAY_EACH(call, plan->kept)
+        plan->over_budget -= call->function != FUNCTION_ROOT;
     plan->marks_exceed_budget = budget && planner.reserved_bytes > budget;
     ARRAY_SORT(plan->kept, by_number);
     ARRAY_SORT(plan->straddlers, ascending);

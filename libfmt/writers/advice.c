@@ -6,7 +6,7 @@
 #define EXCLUDE_FUNCTIONS "  -finstrument-functions-exclude-function-list="
 #define EXCLUDE_LIBRARY "  -finstrument-functions-exclude-file-list=/usr/include/c++,/usr/lib/gcc"
 
-enum { MIN_OVERHEAD_NS = 10000000, SMALL_CALL_NS = 100, MAX_OFFENDERS = 5 };
+enum { MIN_OVERHEAD_NS = 10000000, SMALL_CALL_NS = 200, MAX_OFFENDERS = 5 };
 
 struct offenders {
     bool has_library; // the C++ library's templates

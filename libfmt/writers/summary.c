@@ -53,17 +53,28 @@ static const char *without_folder(const char *command) {
     return slash ? slash + 1 : command;
 }
 
+// To stay on one line, it names fewer waiters, and at last leaves out the number of threads.
+static char *facts_text(const struct report *report, uint64_t calls, uint64_t total_ns,
+                        size_t room) {
+    AUTO_FREE char *scope = scope_text(report);
+    for (size_t named = NAMED_WAITERS;; named--) {
+        AUTO_FREE char *waiters = waiters_text(report, MAXIMUM(named, 1));
+        bool has_scope = named || !*waiters;
+        char *facts = format_text(": %s, %s%s%s%s", format_count(calls, "call").text,
+                                  format_duration(total_ns).text, has_scope ? " in " : "",
+                                  has_scope ? scope : "", waiters);
+        if (!named || text_width(facts) <= room)
+            return facts;
+        free(facts);
+    }
+}
+
 void summary_put(const struct report *report, const struct screen *screen, uint64_t calls,
                  uint64_t total_ns) {
-    AUTO_FREE char *command = report_command(report), *scope = scope_text(report), *facts = NULL;
-    size_t least_room = MINIMUM(LEAST_COMMAND, text_width(without_folder(command))), room = 0;
-    for (size_t named = NAMED_WAITERS; named && (!facts || room < least_room); named--) {
-        AUTO_FREE char *waiters = waiters_text(report, named);
-        free(facts);
-        facts = format_text(": %s, %s in %s%s", format_count(calls, "call").text,
-                            format_duration(total_ns).text, scope, waiters);
-        room = screen->width - MINIMUM(screen->width, text_width(facts));
-    }
+    AUTO_FREE char *command = report_command(report);
+    size_t least_room = MINIMUM(LEAST_COMMAND, text_width(without_folder(command)));
+    AUTO_FREE char *facts = facts_text(report, calls, total_ns, screen->width - least_room);
+    size_t room = screen->width - MINIMUM(screen->width, text_width(facts));
     room = MINIMUM(MAX_COMMAND, MAXIMUM(room, least_room));
     const char *shown = text_width(command) > room ? without_folder(command) : command;
     size_t used = text_put_start(screen->out, shown, room);

@@ -54,7 +54,7 @@ static void choose_expendable(struct table *table, const enum column *columns,
 static bool put_table(const struct report *report, const struct ranking *ranking, size_t count,
                       const struct output_options *options) {
     struct table table = {0};
-    enum column columns[COLUMNS];
+    enum column columns[COLUMNS] = {0};
     for (size_t i = 0; i < ranking->column_count; i++)
         if (ranking->columns[i] != COLUMN_NAME)
             columns[table.figure_count++] = ranking->columns[i];

@@ -100,6 +100,8 @@ def test_the_summary_is_one_line_that_names_a_waiting_thread(work):
     summary, heading = work.fprof("top", env={"COLUMNS": "80"}).stdout.splitlines()[:2]
     assert re.search(r"puppet: 2 calls, \S+ in 2 threads; mostly waiting: puppet", summary)
     assert heading.split()[0] == "self"
+    summary = work.fprof("top", env={"COLUMNS": "68"}).stdout.splitlines()[0]
+    assert re.search(r"2 calls, \S+; mostly waiting: puppet \(\d+\) \+1 more$", summary)
 
 
 def test_least_mean_and_greatest_across_processes(work):

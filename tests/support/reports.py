@@ -17,11 +17,10 @@ def nanoseconds(text):
 
 def top(work, *arguments, **options):
     """The rows of `top`, each as {heading: text}."""
-    lines = work.fprof("top", *arguments, **options).stdout.splitlines()
-    headings = lines[1].split()
-    start = lines[1].index("name")
-    rows = []
-    for line in lines[2:]:
+    lines = iter(work.fprof("top", *arguments, **options).stdout.splitlines())
+    heading = next(line for line in lines if line.endswith(" name"))
+    headings, start, rows = heading.split(), heading.index("name"), []
+    for line in lines:
         if not re.match(r" *(~?[\d.]+\S*|[-?]) ", line) or "overhead" in line:
             break
         rows.append(dict(zip(headings, [*line[:start].split(), line[start:]], strict=True)))
