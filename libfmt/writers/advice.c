@@ -4,7 +4,8 @@
 #include "libfmt/writers/summary.h"
 
 #define EXCLUDE_FUNCTIONS "  -finstrument-functions-exclude-function-list="
-#define EXCLUDE_LIBRARY "  -finstrument-functions-exclude-file-list=/usr/include/c++,/usr/lib/gcc"
+#define EXCLUDE_LIBRARY \
+    "  -finstrument-functions-exclude-file-list=/include/c++/,-gnu/c++/,/lib/gcc/"
 
 enum { MIN_OVERHEAD_NS = 10000000, SMALL_CALL_NS = 200, MAX_OFFENDERS = 5 };
 

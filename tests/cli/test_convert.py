@@ -51,6 +51,16 @@ def test_callgrind_agrees_with_json(run):
     assert re.search(r"ob=\(\d+\) \S+/libplugin.so\ncfi=\(\d+\) \S+/plugin.c\n", text)
 
 
+def test_lost_time_is_a_named_entry(work):
+    play(work, "alpha{ beta{ } } " * 100000)
+    dump = bytearray((work / "fprof.out").read_bytes())
+    dump[len(dump) // 2] ^= 0xff
+    (work / "fprof.out").write_bytes(dump)
+    found = Callgrind(convert(work, "callgrind"))
+    assert found.self_cost["[lost]"] > 0 and 0 not in found.calls.values()
+    assert sum(found.self_cost.values()) == int(found.header["totals"].split()[0])
+
+
 def test_a_file_for_each_thread(run):
     convert(run, "callgrind", "--per-thread", "-o", "part")
     parts = [Callgrind(path.read_text()) for path in sorted(run.path.glob("part*"))]

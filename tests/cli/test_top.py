@@ -193,6 +193,20 @@ def test_advice_names_the_offender_even_while_main_waits(work):
     assert "Hooks dominate" not in work.fprof("top").stdout
 
 
+def test_advice_leaves_out_the_standard_library(work):
+    source = work.write("sum.cpp", """
+        #include <vector>
+        int main() {
+            std::vector<int> numbers(2000000, 0);
+            for (int &number : numbers)
+                number++;
+        }""")
+    work.record(source, "-O2")
+    work.record(source, "-O2", *re.findall(r"-finstrument-\S+-list=\S+", work.fprof("top").stdout))
+    assert work.profile().calls()["main"] == 1
+    assert sum(work.profile().calls().values()) < 10
+
+
 def test_a_row_below_the_resolution_is_marked(work):
     script = "alpha{ sleep:300000 } " + "beta{ } " * 100
     play(work, script, "--clock", "sampled", "--tick", "20ms")
