@@ -4,17 +4,12 @@ import signal
 
 import pytest
 
-from support.errand import (ERRAND, calls_of_work, children_of, files_in, go_on, running, state_of,
+from support.errand import (calls_of_work, children_of, files_in, go_on, running, state_of,
                             stop, wait_until)
 from support.workspace import FPROF
 
 SAMPLED = [FPROF, "record", "--clock", "sampled"]
 SOURCES = {"counter": "the CPU's counter", "monotonic": "CLOCK_MONOTONIC"}
-
-
-@pytest.fixture(scope="module")
-def errand(module_work):
-    return module_work.compile(ERRAND, output="errand")
 
 
 def starved_ns(work, *dump):

@@ -6,24 +6,8 @@ import socket
 
 import pytest
 
-from support.errand import ERRAND, calls_of_work, files_in, go_on, running, state_of, wait_until
-from support.workspace import FPROF, LINKED
-
-
-@pytest.fixture(scope="module")
-def errand(module_work):
-    return module_work.compile(ERRAND, output="errand")
-
-
-@pytest.fixture(scope="module")
-def linked(module_work):
-    return module_work.compile(ERRAND, *LINKED, output="linked")
-
-
-@pytest.fixture(params=["record", "linked"])
-def recorder(request, errand, linked):
-    """The start of a command that records the errand, in each of the two ways."""
-    return [FPROF, "record", errand] if request.param == "record" else [linked]
+from support.errand import calls_of_work, files_in, go_on, running, state_of, wait_until
+from support.workspace import FPROF
 
 
 def test_earlier_dump_becomes_old(work, recorder):

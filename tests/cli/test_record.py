@@ -14,11 +14,6 @@ from support.errand import (ERRAND, calls_of_work, children_of, default_signals,
 from support.workspace import FPROF
 
 
-@pytest.fixture(scope="module")
-def errand(module_work):
-    return module_work.compile(ERRAND, output="errand")
-
-
 @pytest.mark.parametrize("step, status", [
     ("exit=0", 0), ("exit=3", 3), ("exit=255", 255), ("raise=15", 143), ("raise=9", 137),
     ("raise=13", 141), ("raise=40", 168),

@@ -13,21 +13,6 @@ FRAME_BYTES = 128 * 1024  # 64 K events, at two bytes each before compression
 AT_SECURE = 23
 
 
-@pytest.fixture(scope="module")
-def errand(module_work):
-    return module_work.compile(ERRAND, output="errand")
-
-
-@pytest.fixture(scope="module")
-def linked(module_work):
-    return module_work.compile(ERRAND, *LINKED, output="linked")
-
-
-@pytest.fixture(params=["record", "linked"])
-def recorder(request, errand, linked):
-    return [FPROF, "record", errand] if request.param == "record" else [linked]
-
-
 def assert_cut(work, done, cause, dump="fprof.out"):
     (line,) = done.stderr.splitlines()
     assert "fprof.out" in line and cause in line
