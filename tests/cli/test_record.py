@@ -262,7 +262,7 @@ def test_program_that_cannot_record_gets_the_flags_from_every_command(work, flag
     for command in (["top"], ["tree"], ["replay"], ["diff", "fprof.out", "fprof.out"], ["view"],
                     *(["convert", "--to", to] for to in ("json", "callgrind", "chrome", "folded"))):
         said.append(work.fprof(*command, status=1, stdin=subprocess.DEVNULL))
-    said.append(work.fprof("info", status=None))
+    said += [work.fprof(command, status=None) for command in ("info", "symbolize")]
     for done in said:
         (line,) = done.stderr.splitlines()
         assert "-finstrument-functions " in line, done.args
