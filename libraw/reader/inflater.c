@@ -6,7 +6,8 @@
 
 enum {
     READ_BYTES = 64 << 10,
-    MAX_FRAME_BYTES = ZSTD_COMPRESSBOUND(MAX_RECORD_BYTES) + 1024,
+    MAX_HEADER_BYTES = 18,
+    FRAME_SLACK_BYTES = 1024,
     CHECKSUM_FLAG = 1 << 2, // in the byte after the magic
 };
 
@@ -29,16 +30,16 @@ static struct piece bytes_at(struct inflater *inflater, const struct source *sou
     return (struct piece){inflater->window.items + skipped, inflater->window.count - skipped};
 }
 
-// Returns an empty piece unless a whole frame starts at the offset.
+// Returns an empty piece unless a whole frame of at most `limit` bytes starts at the offset.
 static struct piece frame_at(struct inflater *inflater, const struct source *source,
-                             uint64_t offset) {
-    for (size_t wanted = 32;;) {
+                             uint64_t offset, size_t limit) {
+    for (size_t wanted = MAX_HEADER_BYTES;;) {
         struct piece bytes = bytes_at(inflater, source, offset, wanted);
-        size_t size = ZSTD_findFrameCompressedSize(bytes.bytes, bytes.size);
+        size_t size = ZSTD_findFrameCompressedSize(bytes.bytes, MINIMUM(bytes.size, limit));
         if (!ZSTD_isError(size))
             return (struct piece){bytes.bytes, size};
         if (ZSTD_getErrorCode(size) != ZSTD_error_srcSize_wrong || bytes.size < wanted ||
-            bytes.size >= MAX_FRAME_BYTES)
+            bytes.size >= limit)
             return (struct piece){0};
         wanted = bytes.size + 1;
     }
@@ -53,19 +54,27 @@ static size_t inflate(struct inflater *inflater, struct piece frame, void *conte
 
 bool inflate_record(struct inflater *inflater, const struct source *source, uint64_t offset,
                     byte_array *content, struct record *record) {
-    struct piece frame = frame_at(inflater, source, offset);
-    *record = (struct record){.frame_size = frame.size};
-    if (!frame.size)
+    *record = (struct record){0};
+    inflater->claimed_bytes = 0;
+    struct piece header = bytes_at(inflater, source, offset, MAX_HEADER_BYTES);
+    uint32_t words[2]; // the magic; then flags, or the size of padding
+    if (header.size < sizeof words)
         return false;
-    uint32_t magic;
-    memcpy(&magic, frame.bytes, sizeof magic);
-    if ((magic & ZSTD_MAGIC_SKIPPABLE_MASK) == ZSTD_MAGIC_SKIPPABLE_START)
-        return true;
+    memcpy(words, header.bytes, sizeof words);
+    if ((words[0] & ZSTD_MAGIC_SKIPPABLE_MASK) == ZSTD_MAGIC_SKIPPABLE_START) {
+        record->frame_size = sizeof words + words[1];
+        return words[1] <= MAX_RECORD_BYTES && record->frame_size <= source->size - offset;
+    }
 
     struct record_prefix prefix;
-    unsigned long long content_size = ZSTD_getFrameContentSize(frame.bytes, frame.size);
-    if (magic != ZSTD_MAGICNUMBER || content_size < sizeof prefix ||
-        content_size > MAX_RECORD_BYTES || !(((const uint8_t *)frame.bytes)[4] & CHECKSUM_FLAG))
+    unsigned long long content_size = ZSTD_getFrameContentSize(header.bytes, header.size);
+    if (words[0] != ZSTD_MAGICNUMBER || !(words[1] & CHECKSUM_FLAG) ||
+        content_size < sizeof prefix || content_size > MAX_RECORD_BYTES)
+        return false;
+    inflater->claimed_bytes = content_size;
+    struct piece frame =
+        frame_at(inflater, source, offset, ZSTD_COMPRESSBOUND(content_size) + FRAME_SLACK_BYTES);
+    if (!(record->frame_size = frame.size))
         return false;
     ARRAY_RESERVE(*content, content_size);
     size_t size = inflate(inflater, frame, content->items, content_size);

@@ -10,6 +10,7 @@ struct inflater {
     const struct source *source; // of the bytes in the window
     uint64_t window_offset;
     byte_array window;
+    uint64_t claimed_bytes; // by the last frame that was tried; the work on it is in proportion
 };
 
 struct record {

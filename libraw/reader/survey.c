@@ -1,5 +1,8 @@
 #include "libraw/reader/survey.h"
 
+// Accidents waste about as much work as the file has bytes. False frames can waste any amount.
+enum { WASTE_ALLOWED = 1 << 30, WASTE_PER_BYTE = 16 };
+
 static const char *keep_string(struct survey *survey, struct unpacker *bytes, size_t limit) {
     return intern_text(&survey->dump->texts, unpack_string(bytes, limit));
 }
@@ -189,6 +192,7 @@ bool survey_source(struct survey *survey, uint32_t index, bool is_live, struct m
     const struct source *source = &dump->sources.items[index];
     uint64_t limit = MINIMUM(source->size, MAX_LEADING_DAMAGE);
     uint64_t last_start = 0, last_end = 0; // of the last record that was taken
+    uint64_t wasted_bytes = 0;
     bool has_records = false;
     survey->inflater.source = NULL; // the sources may have moved
     for (uint64_t offset = 0; offset < limit;) {
@@ -210,6 +214,9 @@ bool survey_source(struct survey *survey, uint32_t index, bool is_live, struct m
             last_end = offset += record.frame_size;
             has_records |= record.version != 0;
             limit = has_records ? source->size : limit;
+        } else if ((wasted_bytes += survey->inflater.claimed_bytes) >
+                   WASTE_ALLOWED + WASTE_PER_BYTE * offset) {
+            break; // the rest counts as damaged
         } else {
             // Padding that was cut short claims the frames after it, so the search starts in it.
             uint64_t from = offset == last_end ? last_start : offset;

@@ -225,6 +225,19 @@ def test_a_frame_beyond_the_limits_is_skipped(work, make):
     assert f"offset {len(good)}:" in profile.warnings
 
 
+def test_false_frames_cannot_keep_the_reader_busy(work):
+    good, count = frames.events(CALL, [1]) + frames.names({1: "good"}), 10000
+    wrong_checksum = frames.record(frames.NAMES, bytes(31 << 20))[:-4] + b"oops"
+    # Each claims 31 MiB, and its first block jumps to a run of millions of empty blocks.
+    header = b"\x28\xb5\x2f\xfd\xa4" + struct.pack("<I", 31 << 20)
+    jumps = [header + (12 * left << 3).to_bytes(3, "little") for left in reversed(range(count))]
+    for false_frames in (wrong_checksum * count, b"".join(jumps) + bytes(9 << 20)):
+        (work / "fprof.out").write_bytes(good + false_frames)
+        done = work.fprof("top", timeout=60)
+        assert "good" in done.stdout
+        assert f"offset {len(good)}: {len(false_frames)} bytes" in done.stderr
+
+
 def test_too_many_functions_are_refused(work):
     """The frames after the limit would be refused for their version, had they been read."""
     step = 90000
