@@ -38,7 +38,7 @@ static void read_active(struct thread *thread, void *active) {
 EXPORT bool fprof_is_active(void) {
     uint64_t mode = current_mode();
     bool active = is_recording_mode(mode);
-    if (mode > MODE_OFF)
+    if (mode >= GATE_STEP)
         slow_path(read_active, &active);
     return active;
 }

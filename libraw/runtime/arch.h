@@ -24,6 +24,7 @@ HIDDEN void call_on_stack(void *argument, void (*function)(void *), void *top);
 
 #if defined(__x86_64__)
 
+#define MAX_PAGE_BYTES 4096
 #define GLIBC_BASE_VERSION "GLIBC_2.2.5"
 #define VDSO_CLOCK_GETTIME "__vdso_clock_gettime"
 #define CONTEXT_STACK_POINTER(context) ((uintptr_t)(context)->uc_mcontext.gregs[REG_RSP])
@@ -76,6 +77,7 @@ ALWAYS_INLINE bool local_compare_and_swap(volatile uint64_t *word, uint64_t expe
 
 #else
 
+#define MAX_PAGE_BYTES 65536
 #define GLIBC_BASE_VERSION "GLIBC_2.17"
 #define VDSO_CLOCK_GETTIME "__kernel_clock_gettime"
 #define CONTEXT_STACK_POINTER(context) ((uintptr_t)(context)->uc_mcontext.sp)

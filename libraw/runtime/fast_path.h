@@ -10,10 +10,12 @@
 #include "libraw/format/clock.h"
 #include "libraw/format/spool.h"
 #include "libraw/runtime/id_table.h"
+#include "libraw/runtime/process_page.h"
 
 // A thread's key is the process's gate plus its mode. Changing the gate sends every thread down
-// the slow path; so does fork, which zeroes it.
-enum mode { MODE_COUNTER, MODE_SAMPLED, MODE_PAUSED, MODE_MONOTONIC, MODE_OFF, GATE_STEP = 8 };
+// the slow path; so does fork, which zeroes it. MODE_OFF is 0 for a program's ifunc resolvers,
+// which run while `local` is still all zeros.
+enum mode { MODE_OFF, MODE_COUNTER, MODE_SAMPLED, MODE_PAUSED, MODE_MONOTONIC, GATE_STEP = 8 };
 #define NO_KEY (UINT64_C(1) << 63)
 
 // A cursor has the position in its upper half and the depth in its lower.
@@ -46,7 +48,6 @@ struct local {
 #endif
 
 struct hot {
-    const _Atomic uint64_t *_Atomic gate;
     const _Atomic uint64_t *ticker;
     struct id_table ids_by_address;
 };
@@ -63,8 +64,7 @@ ALWAYS_INLINE void then(void) {
 
 ALWAYS_INLINE uint64_t current_mode(void) {
     then();
-    const _Atomic uint64_t *gate = atomic_load_explicit(&hot.gate, memory_order_relaxed);
-    uint64_t mode = local.key - atomic_load_explicit(gate, memory_order_relaxed);
+    uint64_t mode = local.key - atomic_load_explicit(&process_page.gate, memory_order_relaxed);
     then();
     return mode;
 }

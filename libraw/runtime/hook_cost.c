@@ -24,7 +24,7 @@ static uint32_t measure(enum mode mode) {
     local.calls = calls;
     local.capacity = 1;
     local.base = mode_ticks(mode);
-    local.key = process_page()->gate + mode;
+    local.key = process_page.gate + mode;
     for (int round = 0; round < ROUNDS; round++) {
         for (int i = 0; i < 2 * CALLS; i++)
             ring[i] = (uint64_t)i;
@@ -38,7 +38,7 @@ static uint32_t measure(enum mode mode) {
 }
 
 uint32_t hook_cost(enum mode mode) {
-    static _Atomic uint32_t costs[MODE_OFF];
+    static _Atomic uint32_t costs[GATE_STEP];
     if (!costs[mode]) {
         process_lock();
         if (!costs[mode] && id_table_put(&hot.ids_by_address, NOWHERE, CODE_STRAY_EXIT))

@@ -9,6 +9,28 @@
 
 enum { MAX_INLINED_RECURSION = 64 };
 
+// Hooks can run very early: in ifunc resolvers, or in the program's own memcpy. Those calls go
+// unrecorded.
+#ifdef FPROF_STATIC
+static bool has_thread_storage;
+
+static void note_thread_storage(void) {
+    has_thread_storage = true;
+}
+
+__attribute__((used, section(".preinit_array"))) static void (*const at_start)(void) =
+    note_thread_storage;
+
+#define TOO_EARLY_FOR_FAST_PATH (!has_thread_storage)
+#define TOO_EARLY_FOR_SLOW_PATH false
+#else
+// Until the library is relocated, the fast path reads a harmless word for its key, and fails.
+static const void *const volatile own_address = (const void *)&own_address;
+
+#define TOO_EARLY_FOR_FAST_PATH false
+#define TOO_EARLY_FOR_SLOW_PATH (own_address != &own_address)
+#endif
+
 static bool try_enter(struct call call) {
     uint64_t cursor = local.cursor, mode = current_mode();
     if (is_recording_mode(mode))
@@ -65,7 +87,7 @@ static void commit_exit(struct thread *thread, void *function) {
 
 COLD void enter_slowly(uintptr_t function, uintptr_t stack_pointer) {
     struct call call = {function, stack_pointer};
-    if (try_enter(call))
+    if (TOO_EARLY_FOR_SLOW_PATH || try_enter(call))
         return;
     // Committing outside the slow path keeps its system calls out of the callee's time. Committing
     // inside is the last resort that no signal can foil.
@@ -75,13 +97,15 @@ COLD void enter_slowly(uintptr_t function, uintptr_t stack_pointer) {
 }
 
 COLD void exit_slowly(uintptr_t function) {
-    if (!try_exit(function))
+    if (!TOO_EARLY_FOR_SLOW_PATH && !try_exit(function))
         slow_path(commit_exit, (void *)function);
 }
 
 // Each common mode gets its own copy of the fast path, with no call and so no stack frame.
 void hook_enter(void *function, void *call_site) {
     (void)call_site;
+    if (TOO_EARLY_FOR_FAST_PATH)
+        return;
     struct call call = {(uintptr_t)function, (uintptr_t)__builtin_dwarf_cfa()};
     uint64_t cursor = local.cursor, mode = current_mode();
     bool done = LIKELY(mode == MODE_COUNTER)   ? try_record_enter(cursor, MODE_COUNTER, call)
@@ -93,6 +117,8 @@ void hook_enter(void *function, void *call_site) {
 
 void hook_exit(void *function, void *call_site) {
     (void)call_site;
+    if (TOO_EARLY_FOR_FAST_PATH)
+        return;
     uintptr_t address = (uintptr_t)function;
     uint64_t cursor = local.cursor, mode = current_mode();
     bool done = LIKELY(mode == MODE_COUNTER)   ? try_record_exit(cursor, MODE_COUNTER, address)

@@ -51,10 +51,10 @@ static void before_fork(void) {
 }
 
 static void after_fork_in_child(void) {
-    if (!process_map_page() || process_is_prepared())
+    if (process_is_prepared())
         return;
-    if (process_page()->pid) // emulators ignore MADV_WIPEONFORK
-        memset(process_page(), 0, sizeof(struct process_page));
+    if (process_page.pid) // emulators ignore MADV_WIPEONFORK
+        memset(&process_page, 0, sizeof(struct process_page));
     process.fork_ticks = timer_now();
     // A hook that was interrupted by the handler that forked must not reach the parent's ring.
     if (local.thread && local.thread->block)
@@ -64,7 +64,7 @@ static void after_fork_in_child(void) {
 
 // QEMU makes a fork of vfork, and ignores madvise. It gives itself away by taking any advice.
 void fprof_internal_vforked(void) {
-    if (local.thread && KERNEL(SYS_madvise, process_page(), 1, -1) == 0)
+    if (local.thread && KERNEL(SYS_madvise, &process_page, 1, -1) == 0)
         after_fork_in_child();
 }
 

@@ -12,31 +12,16 @@
 
 enum { UNLOCKED, LOCKED, CONTENDED };
 
-// An ifunc resolver runs while `local` is still all zeros, which this turns into MODE_OFF.
-static const _Atomic uint64_t closed_gate = -(uint64_t)MODE_OFF;
-
-struct hot hot = {.gate = &closed_gate};
+struct hot hot;
 struct process process;
-
-bool process_map_page(void) {
-    const _Atomic uint64_t *closed = &closed_gate;
-    if (hot.gate != closed)
-        return true;
-    struct process_page *page = kernel_allocate(sizeof *page);
-    if (!page)
-        return false;
-    KERNEL(SYS_madvise, page, sizeof *page, MADV_WIPEONFORK);
-    if (!atomic_compare_exchange_strong(&hot.gate, &closed, &page->gate))
-        kernel_unmap(page, sizeof *page);
-    return true;
-}
+struct process_page process_page;
 
 bool process_is_prepared(void) {
-    return hot.gate != &closed_gate && process_page()->pid == KERNEL(SYS_getpid);
+    return process_page.pid == KERNEL(SYS_getpid);
 }
 
 void process_lock(void) {
-    _Atomic uint32_t *lock = &process_page()->lock;
+    _Atomic uint32_t *lock = &process_page.lock;
     uint32_t unlocked = UNLOCKED;
     if (local.lock_depth++ || atomic_compare_exchange_strong(lock, &unlocked, LOCKED))
         return;
@@ -45,13 +30,13 @@ void process_lock(void) {
 }
 
 void process_unlock(void) {
-    _Atomic uint32_t *lock = &process_page()->lock;
+    _Atomic uint32_t *lock = &process_page.lock;
     if (--local.lock_depth == 0 && atomic_exchange(lock, UNLOCKED) == CONTENDED)
         KERNEL(SYS_futex, lock, FUTEX_WAKE_PRIVATE, 1);
 }
 
 void process_move_gate(void) {
-    process_page()->gate = process.last_gate += GATE_STEP;
+    process_page.gate = process.last_gate += GATE_STEP;
 }
 
 static void warn_of_variable(const char *name, const char *wanted) {
@@ -82,10 +67,11 @@ static void configure(void) {
 }
 
 void process_prepare(void) {
-    if (process_page()->pid)
+    if (process_page.pid)
         return;
+    KERNEL(SYS_madvise, &process_page, sizeof process_page, MADV_WIPEONFORK);
     process_lock();
-    if (!process_page()->pid) {
+    if (!process_page.pid) {
         if (process.configured) {
             session_after_fork();
             registry_after_fork();
@@ -96,7 +82,7 @@ void process_prepare(void) {
         process.active_since = process.fork_ticks ?: timer_now();
         process.fork_ticks = 0;
         process_move_gate();
-        process_page()->pid = (uint32_t)KERNEL(SYS_getpid);
+        process_page.pid = (uint32_t)KERNEL(SYS_getpid);
     }
     process_unlock();
 }
@@ -114,17 +100,16 @@ void process_set_active(bool active) {
 }
 
 struct encoder *process_take_encoder(void) {
-    struct process_page *page = process_page();
     // Others wait for the lock with an encoder in hand, so one is kept for the lock's holder.
     for (int count = local.lock_depth ? MAX_ENCODERS : MAX_ENCODERS - 1;;) {
         for (int i = 0; i < count; i++)
-            if (!page->encoder_taken[i] && !atomic_exchange(&page->encoder_taken[i], true))
-                return &page->encoders[i];
+            if (!process_page.encoder_taken[i] &&
+                !atomic_exchange(&process_page.encoder_taken[i], true))
+                return &process_page.encoders[i];
         KERNEL(SYS_nanosleep, &(struct timespec){.tv_nsec = 50000});
     }
 }
 
 void process_return_encoder(struct encoder *encoder) {
-    struct process_page *page = process_page();
-    page->encoder_taken[encoder - page->encoders] = false;
+    process_page.encoder_taken[encoder - process_page.encoders] = false;
 }

@@ -5,19 +5,7 @@
 #include "libraw/format/encoder.h"
 #include "libraw/runtime/fast_path.h"
 
-enum { MAX_ENCODERS = 32, SWITCH_HISTORY = 256 };
-
-// The kernel zeroes this in a forked child, however it was forked. That closes the gate, frees the
-// lock, and drops what belonged to the parent's other threads.
-struct process_page {
-    _Atomic uint64_t gate; // first: hot.gate points at the page
-    _Atomic uint32_t lock;
-    _Atomic uint32_t pid; // 0 until process_prepare has run
-    struct thread *_Atomic threads;
-    _Atomic uint32_t retired_threads;
-    _Atomic bool encoder_taken[MAX_ENCODERS];
-    struct encoder encoders[MAX_ENCODERS];
-};
+enum { SWITCH_HISTORY = 256 };
 
 struct process {
     bool configured;
@@ -40,13 +28,6 @@ struct process {
 };
 
 extern HIDDEN struct process process;
-
-static inline struct process_page *process_page(void) {
-    return (struct process_page *)atomic_load(&hot.gate);
-}
-
-// Returns false when out of memory. Needs almost no stack.
-bool process_map_page(void);
 
 // Whether the runtime has run in this very process, rather than in a parent or not at all.
 bool process_is_prepared(void);

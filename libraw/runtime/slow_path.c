@@ -40,7 +40,7 @@ void slow_path(slow_job *job, void *argument) {
     // Should libc call back into instrumented code, those hooks now do nothing.
     local.in_slow_path = true;
     local.key = NO_KEY;
-    if (process_map_page() && (local.thread || (local.thread = thread_pool_take())))
+    if (local.thread || (local.thread = thread_pool_take()))
         call_on_stack(&(struct request){job, argument}, run_job, local.thread);
     local.in_slow_path = false;
     KERNEL(SYS_rt_sigprocmask, SIG_SETMASK, &previous, NULL, sizeof previous);

@@ -192,13 +192,13 @@ static void follow_process(struct thread *thread) {
     if (thread_is_bound(thread) && thread->block->facts.tick_ns && timer_mode() != MODE_SAMPLED)
         thread_flush(thread); // a frame has one clock
     thread->mode = timer_mode();
-    thread->gate = process_page()->gate;
+    thread->gate = process_page.gate;
     thread->recording &= thread_is_bound(thread);
 }
 
 void thread_catch_up(struct thread *thread) {
     thread_reserve_depth(thread, 0);
-    if (thread->gate != process_page()->gate) {
+    if (thread->gate != process_page.gate) {
         process_lock();
         follow_process(thread);
         process_unlock();

@@ -30,7 +30,7 @@ static _Atomic bool watching_exits;
 static void allow_adoption(struct thread *thread) {
     enum thread_state running = THREAD_RUNNING;
     if (atomic_compare_exchange_strong(&thread->state, &running, THREAD_RETIRED))
-        process_page()->retired_threads++;
+        process_page.retired_threads++;
 }
 
 static void retire(struct thread *thread, void *argument) {
@@ -64,24 +64,23 @@ static void watch_exits(void) {
     has_tried = true;
 }
 
-static bool try_adopt(struct thread *thread, const struct process_page *page) {
+static bool try_adopt(struct thread *thread) {
     enum thread_state retired = THREAD_RETIRED;
     if (thread->state != retired ||
         !atomic_compare_exchange_strong(&thread->state, &retired, THREAD_ADOPTED))
         return false;
     bool has_ended = thread->tid == KERNEL(SYS_gettid) ||
-                     KERNEL(SYS_tgkill, page->pid, thread->tid, 0) == -ESRCH;
+                     KERNEL(SYS_tgkill, process_page.pid, thread->tid, 0) == -ESRCH;
     if (!has_ended)
         thread->state = THREAD_RETIRED;
     return has_ended;
 }
 
 struct thread *thread_pool_take(void) {
-    struct process_page *page = process_page();
-    for (struct thread *thread = page->threads; thread && page->retired_threads;
+    for (struct thread *thread = process_page.threads; thread && process_page.retired_threads;
          thread = thread->next) {
-        if (try_adopt(thread, page)) {
-            page->retired_threads--;
+        if (try_adopt(thread)) {
+            process_page.retired_threads--;
             return thread;
         }
     }
@@ -127,8 +126,8 @@ void thread_pool_register(struct thread *thread) {
         thread->gate = 0;
         process_lock();
         watch_exits();
-        thread->next = process_page()->threads;
-        process_page()->threads = thread;
+        thread->next = process_page.threads;
+        process_page.threads = thread;
         process_unlock();
     }
     thread->state = THREAD_RUNNING;
@@ -138,7 +137,7 @@ void thread_pool_register(struct thread *thread) {
 }
 
 void thread_pool_write_others(void) {
-    for (struct thread *thread = process_page()->threads; thread; thread = thread->next)
+    for (struct thread *thread = process_page.threads; thread; thread = thread->next)
         if (thread != local.thread && thread_is_bound(thread))
             frame_write_foreign(thread);
 }

@@ -80,6 +80,13 @@ def test_archive(work, pkg_config, compiler, linker, flags, before, after):
     assert_exact(work)
 
 
+@pytest.mark.parametrize("static", ["-static", "-static-pie"])
+def test_static_with_its_own_memcpy(work, pkg_config, static):
+    flags = "-fno-builtin", static, *pkg_config("--static", "--libs")
+    work.record(SOURCES / "own_memcpy.c", *flags)
+    assert work.profile().paths()["main;copy;memcpy"] == 100000
+
+
 def test_static_pie_that_forks_and_is_killed(work, pkg_config):
     work.compile(ERRAND, "-static-pie", *pkg_config("--static", "--libs"))
     work.run("./program", "work=1", "detach", "work=100000", "raise=9")
