@@ -100,6 +100,10 @@ static inline uint8_t delta_byte(uint32_t delta) {
 // Two passes, so that the first is vectorized and the second skips most of the column.
 static void take_deltas(uint8_t *restrict deltas, const struct halves *restrict slots, size_t count,
                         uint32_t earlier_ticks, struct packer *escapes) {
+    if (slots[count - 1].ticks == earlier_ticks) { // as in most runs under the sampled clock
+        memset(deltas, 0, count);
+        return;
+    }
     deltas[0] = delta_byte(slots[0].ticks - earlier_ticks);
     for (size_t i = 1; i < count; i++)
         deltas[i] = delta_byte(slots[i].ticks - slots[i - 1].ticks);

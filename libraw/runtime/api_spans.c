@@ -33,7 +33,10 @@ static void begin_slowly(struct thread *thread, void *argument) {
 }
 
 static bool try_begin(const char *category, const char *name, bool has_args) {
-    uint32_t id = name ? registry_find_span(category ?: "", name) : 0;
+    if (!name || !local.thread)
+        return false;
+    uint32_t *guess = &local.thread->span_guesses[id_hash((uintptr_t)name) % SPAN_GUESSES];
+    uint32_t id = registry_find_span(category ?: "", name, guess);
     uint64_t cursor = local.cursor, mode = current_mode();
     uint32_t depth = (uint32_t)(mode == MODE_PAUSED ? local.paused_cursor : cursor);
     bool begun = id && depth != NO_DEPTH &&

@@ -110,7 +110,8 @@ ALWAYS_INLINE bool try_record_enter(uint64_t cursor, uint64_t mode, struct call 
     if (UNLIKELY(!id || depth >= local.capacity || *slot != cursor >> 32))
         return false;
     then();
-    local.calls[(uint64_t)depth + 1] = call;
+    struct call *top = &local.calls[depth];
+    top[1] = call;
     return try_commit_at(slot, cursor, mode, slot_for(id), 1);
 }
 
@@ -126,7 +127,8 @@ ALWAYS_INLINE bool try_track_enter(struct call call) {
     if (UNLIKELY((uint32_t)cursor >= local.capacity))
         return false;
     then();
-    local.calls[(uint64_t)(uint32_t)cursor + 1] = call;
+    struct call *top = &local.calls[(uint32_t)cursor];
+    top[1] = call;
     return local_compare_and_swap(&local.paused_cursor, cursor, cursor + CURSOR_STEP + 1);
 }
 

@@ -146,17 +146,28 @@ ALWAYS_INLINE const char *skip_label(const char *packed, const char *text) {
     return NULL;
 }
 
-uint32_t registry_find_span(const char *category, const char *name) {
-    uint32_t id = id_table_find(&registry.by_content, span_key(category, name));
+ALWAYS_INLINE bool is_span_of(uint32_t id, const char *category, const char *name) {
     if (!id || entry_of(id)->kind != CATALOG_SPAN)
-        return 0;
+        return false;
     const char *rest = skip_label((const char *)entry_of(id)->packed, category);
-    return rest && skip_label(rest, name) ? id : 0;
+    return rest && skip_label(rest, name);
+}
+
+static __attribute__((noinline)) uint32_t find_span(const char *category, const char *name) {
+    uint32_t id = id_table_find(&registry.by_content, span_key(category, name));
+    return is_span_of(id, category, name) ? id : 0;
+}
+
+uint32_t registry_find_span(const char *category, const char *name, volatile uint32_t *guess) {
+    uint32_t id = *guess;
+    if (UNLIKELY(!is_span_of(id, category, name)))
+        *guess = id = find_span(category, name);
+    return id;
 }
 
 uint32_t registry_span(const char *category, const char *name) {
     process_lock();
-    if (registry.span_bytes > MAX_SPAN_BYTES && !registry_find_span(category, name)) {
+    if (registry.span_bytes > MAX_SPAN_BYTES && !find_span(category, name)) {
         category = "";
         name = "[too many span names]";
     }

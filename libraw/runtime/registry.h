@@ -11,8 +11,9 @@ uint32_t registry_function(uintptr_t address);
 
 uint32_t registry_span(const char *category, const char *name);
 
-// Takes no lock. Returns 0 if the span is new.
-uint32_t registry_find_span(const char *category, const char *name);
+// Takes no lock. Returns 0 if the span is new. `guess` is 0 or an earlier result, and gets this
+// one.
+uint32_t registry_find_span(const char *category, const char *name, volatile uint32_t *guess);
 
 // Returns false if the process already has too much metadata.
 bool registry_add_metadata(const char *key, const char *value);

@@ -6,6 +6,8 @@
 
 #include "libraw/runtime/fast_path.h"
 
+enum { SPAN_GUESSES = 256 };
+
 struct open_span {
     uint32_t id;
     uint32_t depth;
@@ -23,6 +25,7 @@ struct thread {
     uint32_t capacity, depth;
     volatile uint32_t span_count; // may exceed what `spans` holds
     struct open_span spans[MAX_TOLD_SPANS];
+    uint32_t span_guesses[SPAN_GUESSES]; // by the address of the name, which saves hashing its text
 
     struct spool_block *block;
     uint32_t session; // the one that the block belongs to, or 0
