@@ -9,6 +9,9 @@ enum { HUFFMAN_ALWAYS = 1, HUFFMAN_NEVER = 2 };
 // Below this a Huffman table saves a few bytes, and takes much of what a short thread costs.
 enum { MIN_HUFFMAN_BYTES = 512 };
 
+// In a larger block with no repeats, zstd first spends a slow pass on doubting that it can gain.
+enum { FEW_VALUES_WINDOW_LOG = 15 };
+
 static const ZSTD_compressionParameters parameters = {
     .windowLog = 17,
     .chainLog = 12,
@@ -36,7 +39,6 @@ static bool create_context(struct compressor *compressor) {
     ZSTD_CCtx *context = compressor->context =
         ZSTD_initStaticCStream(compressor->repeats + 1, size);
     ZSTD_CCtx_setParameter(context, ZSTD_c_compressionLevel, 1);
-    ZSTD_CCtx_setParameter(context, ZSTD_c_windowLog, (int)parameters.windowLog);
     ZSTD_CCtx_setParameter(context, ZSTD_c_chainLog, (int)parameters.chainLog);
     ZSTD_CCtx_setParameter(context, ZSTD_c_hashLog, (int)parameters.hashLog);
     ZSTD_CCtx_setParameter(context, ZSTD_c_minMatch, (int)parameters.minMatch);
@@ -44,46 +46,38 @@ static bool create_context(struct compressor *compressor) {
     return true;
 }
 
-static ZSTD_CCtx *context_for(struct compressor *compressor, size_t size,
-                              enum redundancy redundancy, bool has_checksum) {
+static ZSTD_CCtx *context_for(struct compressor *compressor, size_t size, unsigned window_log,
+                              bool has_checksum) {
     if (!compressor->context && !create_context(compressor))
         return NULL;
     ZSTD_CCtx *context = compressor->context;
     ZSTD_CCtx_reset(context, ZSTD_reset_session_only);
     ZSTD_CCtx_setParameter(context, ZSTD_c_checksumFlag, has_checksum);
+    ZSTD_CCtx_setParameter(context, ZSTD_c_windowLog, (int)window_log);
     ZSTD_CCtx_setParameter(context, ZSTD_c_literalCompressionMode,
                            size < MIN_HUFFMAN_BYTES ? HUFFMAN_NEVER : HUFFMAN_ALWAYS);
-    // At this strategy the target length is the step of the search for repeats.
-    ZSTD_CCtx_setParameter(context, ZSTD_c_targetLength,
-                           redundancy == FEW_VALUES ? ZSTD_TARGETLENGTH_MAX : 0);
     return context;
-}
-
-static void take_compressed(struct packer *packer, size_t size) {
-    if (!size || ZSTD_isError(size))
-        packer->overflowed = true;
-    else
-        packer->at += size;
-}
-
-void compress_codes(struct compressor *compressor, const uint16_t *codes, size_t count,
-                    struct packer *packer) {
-    ZSTD_CCtx *context = context_for(compressor, count * sizeof *codes, REPEATS, false);
-    struct repeats *repeats = compressor->repeats;
-    take_compressed(packer, !context ? 0
-                                     : ZSTD_compressSequences(
-                                           context, packer->at, (size_t)(packer->end - packer->at),
-                                           repeats->found, repeats_find(repeats, codes, count),
-                                           codes, count * sizeof *codes));
 }
 
 void compress_column(struct compressor *compressor, struct piece column, enum redundancy redundancy,
                      struct packer *packer) {
-    ZSTD_CCtx *context = context_for(compressor, column.size, redundancy, false);
-    take_compressed(packer, !context ? 0
-                                     : ZSTD_compress2(context, packer->at,
-                                                      (size_t)(packer->end - packer->at),
-                                                      column.bytes, column.size));
+    unsigned window_log = redundancy == FEW_VALUES ? FEW_VALUES_WINDOW_LOG : parameters.windowLog;
+    ZSTD_CCtx *context = context_for(compressor, column.size, window_log, false);
+    struct repeats *repeats = compressor->repeats;
+    size_t size = 0, room = (size_t)(packer->end - packer->at);
+    if (context && redundancy == RUNS) {
+        size = ZSTD_compress2(context, packer->at, room, column.bytes, column.size);
+    } else if (context) {
+        size_t found = redundancy == FEW_VALUES
+                           ? 0
+                           : repeats_find(repeats, column.bytes, column.size / sizeof(uint16_t));
+        size = ZSTD_compressSequences(context, packer->at, room, repeats->found, found,
+                                      column.bytes, column.size);
+    }
+    if (!size || ZSTD_isError(size))
+        packer->overflowed = true;
+    else
+        packer->at += size;
 }
 
 static bool feed(ZSTD_CCtx *context, ZSTD_outBuffer *output, struct piece piece,
@@ -98,7 +92,7 @@ struct piece compress_record(struct compressor *compressor, enum record_kind kin
     struct record_prefix prefix = {FORMAT_MAGIC, FORMAT_VERSION, (uint16_t)kind,
                                    (uint32_t)head.size};
     size_t size = sizeof prefix + head.size + body.size;
-    ZSTD_CCtx *context = context_for(compressor, size, REPEATS, true);
+    ZSTD_CCtx *context = context_for(compressor, size, parameters.windowLog, true);
     if (size > MAX_RECORD_BYTES || !context ||
         !scratch_reserve(&compressor->output, &compressor->output_capacity,
                          ZSTD_COMPRESSBOUND(size) + 1024))

@@ -22,13 +22,12 @@ struct piece {
 
 // What there is to gain from a column.
 enum redundancy {
-    REPEATS,
+    REPEATED_CODES,
+    RUNS,
     FEW_VALUES, // in no order: repeats would be many and short, and cost more than they save
 };
 
-// These pack a column as a zstd frame of its own, with no checksum.
-void compress_codes(struct compressor *compressor, const uint16_t *codes, size_t count,
-                    struct packer *packer);
+// Packs a column as a zstd frame of its own, with no checksum.
 void compress_column(struct compressor *compressor, struct piece column, enum redundancy redundancy,
                      struct packer *packer);
 

@@ -239,9 +239,11 @@ struct piece encode_events(struct encoder *encoder, const struct process_facts *
 
     struct compressor *compressor = &encoder->compressor;
     struct packer body = packer_over(frame.columns->body, sizeof frame.columns->body);
-    compress_codes(compressor, frame.columns->codes, frame.event_count, &body);
+    compress_column(compressor,
+                    (struct piece){frame.columns->codes, frame.event_count * sizeof(uint16_t)},
+                    REPEATED_CODES, &body);
     compress_column(compressor, (struct piece){frame.columns->deltas, frame.event_count},
-                    facts->tick_ns ? REPEATS : FEW_VALUES, &body);
+                    facts->tick_ns ? RUNS : FEW_VALUES, &body);
     pack_bytes(&body, frame.columns->escapes, frame.escapes_size);
     pack_bytes(&body, block->marks, marks_size);
     if (body.overflowed)

@@ -53,7 +53,8 @@ static struct piece take_frame(struct unpacker *input) {
             codes[i] = ((const uint8_t *)events.bytes)[2 * i];
             deltas[i] = ((const uint8_t *)events.bytes)[2 * i + 1];
         }
-        compress_codes(&compressor, codes, count, &body);
+        compress_column(&compressor, (struct piece){codes, count * sizeof *codes}, REPEATED_CODES,
+                        &body);
         compress_column(&compressor, (struct piece){deltas, count}, FEW_VALUES, &body);
     }
     pack_bytes(&body, rest.bytes, rest.size);
