@@ -4,6 +4,7 @@ enum {
     MIN_SHOWN_STALL_NS = 20000,
     DEBT_HOOKS = 4, // or a hook's cost that was measured too high would eat into a long call
     TIME_SHIFT = 16,
+    CALL_STEP = sizeof(uint32_t),
     SPECIAL = INT32_MIN,
 };
 
@@ -28,12 +29,12 @@ static void prepare_tables(struct columns *columns) {
     const struct events_head *head = columns->head;
     columns->effects.count = 0;
     for (uint32_t code = 0; code < FIRST_ENTRY_CODE; code++)
-        ARRAY_PUSH(columns->effects,
-                   (struct effect){event_of(EVENT_EXIT, 0), code == CODE_EXIT ? -1 : SPECIAL});
+        ARRAY_PUSH(columns->effects, (struct effect){event_of(EVENT_EXIT, 0),
+                                                     code == CODE_EXIT ? -CALL_STEP : SPECIAL});
     ARRAY_EACH(function, head->functions) {
         bool is_span = columns->dump->functions.items[*function].kind == FUNCTION_SPAN;
-        ARRAY_PUSH(columns->effects,
-                   (struct effect){event_of(EVENT_ENTER, *function), is_span ? SPECIAL : 1});
+        ARRAY_PUSH(columns->effects, (struct effect){event_of(EVENT_ENTER, *function),
+                                                     is_span ? SPECIAL : CALL_STEP});
         // Debts stay within a thread, so that its times do not depend on what else is read.
         if (columns->debts && columns->debt_threads[*function] != columns->thread + 1) {
             columns->debt_threads[*function] = columns->thread + 1;
@@ -62,16 +63,16 @@ static void pass_delta(struct columns *columns, size_t index) {
         -limit, MINIMUM(limit, columns->elapsed + scaled(delta, columns->head->scale, TIME_SHIFT)));
 }
 
-// Returns what is left of the work in an interval, which may be negative, after the debt.
-static inline uint64_t pay(int64_t work, int64_t *debt, int64_t limit) {
-    uint64_t left = (uint64_t)work - (uint64_t)*debt;
-    uint64_t paid = (int64_t)left < 0 ? 0 : left, owed = paid - left;
-    *debt = owed < (uint64_t)limit ? (int64_t)owed : limit;
-    return paid;
+// Adds the work in an interval, which may be negative, to a debt. Returns what is left over.
+static inline uint64_t pay(int64_t work, int64_t *debt) {
+    int64_t balance = (int64_t)((uint64_t)*debt + (uint64_t)work);
+    *debt = balance & (balance >> 63);
+    return (uint64_t)(balance - *debt);
 }
 
-// The inner loop: plain entries and exits, with no branch that depends on which it is.
-// Returns the index of the first event that is something else.
+// The inner loop: plain entries and exits, with no branch that depends on which it is. It is short
+// of registers, hence the steps in bytes. Returns the index of the first event that is something
+// else.
 static inline __attribute__((always_inline)) size_t take_calls(struct columns *columns,
                                                                size_t first, bool is_raw) {
     struct nesting *nesting = columns->nesting;
@@ -81,41 +82,53 @@ static inline __attribute__((always_inline)) size_t take_calls(struct columns *c
     uint32_t *restrict events = batch->events + batch->count;
     uint64_t *restrict times = batch->time_ns + batch->count;
     uint64_t *restrict works = batch->work_ns + batch->count;
-    uint32_t *restrict calls = nesting->calls.items;
+    uint32_t *top = nesting->calls.items + nesting->depth;
+    const intptr_t floor = (intptr_t)(nesting->calls.items + nesting_floor(nesting));
     int64_t *restrict debts = columns->debts;
     const struct effect *effects = columns->effects.items;
     const uint16_t *codes = columns->codes + first;
     const uint8_t *deltas = columns->deltas + first;
     const uint64_t start_ns = nesting->time_ns, start_work_ns = nesting->work >> COST_SHIFT;
-    const int64_t limit = columns->debt_limit, floor = nesting_floor(nesting);
     // Time never goes back, so while the frame's own is behind, the loop must not move it.
     const uint32_t delta_limit =
         columns->elapsed < 0 || frame_time_ns(columns) != start_ns ? 1 : DELTA_ESCAPE;
     const int64_t fraction = columns->elapsed & ((1 << TIME_SHIFT) - 1);
-    int64_t elapsed = fraction, depth = nesting->depth;
+    int64_t elapsed = fraction;
     uint64_t work = nesting->work;
     size_t i = 0;
     for (; i < count; i++) {
         struct effect effect = effects[codes[i]];
         uint32_t delta = deltas[i];
-        if (__builtin_expect(depth + effect.depth_change < floor || delta >= delta_limit, 0))
+        intptr_t next_top = (intptr_t)top + effect.stack_step;
+        if (__builtin_expect(next_top < floor || delta >= delta_limit, 0))
             break;
         elapsed += columns->time_steps[delta];
         if (!is_raw)
-            work += pay(columns->work_steps[delta], &debts[calls[depth]], limit);
-        calls[depth + 1] = effect.event; // an exit's lands above the stack
-        depth += effect.depth_change;
-        events[i] = effect.event;
+            work += pay(columns->work_steps[delta], &debts[*top]);
+        top[1] = events[i] = effect.event; // an exit's lands above the stack
+        top = (uint32_t *)next_top;
         times[i] = start_ns + (uint64_t)(elapsed >> TIME_SHIFT);
         works[i] = is_raw ? start_work_ns + (uint64_t)(elapsed >> TIME_SHIFT) : work >> COST_SHIFT;
     }
     batch->count += i;
     columns->elapsed += elapsed - fraction;
-    nesting->depth = (uint32_t)depth;
+    nesting->depth = (uint32_t)(top - nesting->calls.items);
     nesting_pass_until(nesting, start_ns + (uint64_t)(elapsed >> TIME_SHIFT));
     if (!is_raw)
         nesting->work = work;
     return first + i;
+}
+
+static __attribute__((noinline)) size_t take_plain_events(struct columns *columns, size_t first) {
+    return columns->debts ? take_calls(columns, first, false) : take_calls(columns, first, true);
+}
+
+// The debt is capped here, before every long interval, rather than in the inner loop.
+static void pass_hook(struct columns *columns, uint64_t interval_ns) {
+    struct nesting *nesting = columns->nesting;
+    int64_t *debt = &columns->debts[nesting->calls.items[nesting->depth]];
+    *debt = MAXIMUM(*debt, -columns->debt_limit);
+    nesting->work += pay((int64_t)((interval_ns << COST_SHIFT) - columns->head->hook_cost), debt);
 }
 
 static bool unpack_mark(struct unpacker *bytes, struct mark *mark) {
@@ -168,9 +181,7 @@ static void take_special(struct columns *columns, size_t index) {
     if (!columns->debts)
         nesting_pass_until(nesting, now_ns);
     else if (code != CODE_STALL_END)
-        nesting->work +=
-            pay((int64_t)(((now_ns - before_ns) << COST_SHIFT) - columns->head->hook_cost),
-                &columns->debts[nesting->calls.items[nesting->depth]], columns->debt_limit);
+        pass_hook(columns, now_ns - before_ns);
     nesting->time_ns = now_ns;
 
     if (code >= FIRST_ENTRY_CODE) {
@@ -210,7 +221,6 @@ void columns_play(struct columns *columns, uint64_t start_ns, uint64_t first) {
     while (index < count) {
         take_special(columns, index++);
         if (!columns->is_resuming)
-            index = columns->debts ? take_calls(columns, index, false)
-                                   : take_calls(columns, index, true);
+            index = take_plain_events(columns, index);
     }
 }

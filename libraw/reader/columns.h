@@ -9,7 +9,7 @@
 // What a code does in the inner loop.
 struct effect {
     uint32_t event;
-    int32_t depth_change; // so far below zero, for a code that it cannot take, that the loop ends
+    int32_t stack_step; // in bytes; for a code that the loop cannot take, so low that it ends
 };
 
 struct columns {
@@ -24,7 +24,7 @@ struct columns {
     uint64_t token;
     // An interval may read shorter than the hook in it, since the clock moves in steps. What could
     // not be subtracted is owed by the function, and taken from its next intervals.
-    int64_t *debts;         // nanoseconds, shifted by COST_SHIFT; NULL for raw times
+    int64_t *debts;         // negative nanoseconds, shifted by COST_SHIFT; NULL for raw times
     uint32_t *debt_threads; // for each function, one more than the thread that its debt is of
 
     uint64_t start_ns;
