@@ -59,7 +59,8 @@ def test_the_dump_keeps_its_marks_and_facts(work):
     request = next(event for event in events if event["name"] == "request")
     assert (request["cat"], request["args"]) == (
         "net", {"id": -7, "ratio": 0.25, "path": '/a "b"'})
-    assert any((e["pid"], e["tid"], e.get("args")) == (1000, 1001, {"name": "lane"}) for e in events)
+    lane = next(event for event in events if event.get("args") == {"name": "lane"})
+    assert (lane["pid"], lane["tid"]) == (1000, 1001)
     assert trace["otherData"]["release"] == "1.0"
     facts = work.fprof("info", DUMP).stdout
     for fact in "end with no begin: 1", "1 missing exit", "closed the dump", "whole api":

@@ -24,17 +24,19 @@ def blocks_of(page):
     return steps
 
 
-def counted_rows(table):
-    """The calls and name of each row of a top or tree: the part that is the same in every run."""
-    heading = next((line.split() for line in table.splitlines() if line.endswith(" name")), [])
-    rows = [line.split() for line in table.splitlines() if re.match(r" *~?[\d.]+[mun]?s ", line)]
-    return {(row[heading.index("calls")], row[-1]) for row in rows if row[1].endswith("%")}
+def calls_by_name(table):
+    """The part of a top or tree that is the same in every run."""
+    lines = [line.split() for line in table.splitlines()]
+    heading = next((words for words in lines if "calls" in words and "self" in words), [])
+    rows = [words for words in lines if words and re.fullmatch(r"~?[\d.]+[mun]?s", words[0])]
+    return {row[-1]: row[heading.index("calls")] for row in rows}
 
 
 @pytest.fixture(scope="module")
 def checkout(module_work):
     for name in PROJECT:
-        (shutil.copytree if (ROOT / name).is_dir() else shutil.copy)(ROOT / name, module_work / name)
+        copy = shutil.copytree if (ROOT / name).is_dir() else shutil.copy
+        copy(ROOT / name, module_work / name)
     for name, script in STAND_INS.items():
         module_work.write(f"stand-ins/{name}", f"#!/bin/sh\n{script}\n").chmod(0o755)
     module_work.env["PATH"] = f"{module_work / 'stand-ins'}:{module_work.env['PATH']}"
@@ -49,5 +51,9 @@ def test_commands_work_as_shown(checkout, page):
         # The tests are only listed, or they would run themselves for ever.
         command = re.sub(r"^(scripts/test( --all)?)", r"\1 --show-only", command)
         done = checkout.run("bash", "-o", "pipefail", "-c", command, timeout=900)
-        assert counted_rows(shown) <= counted_rows(done.stdout), command
+        # Which rows make the top few is up to the machine.
+        expected, found = calls_by_name(shown), calls_by_name(done.stdout)
+        both = expected.keys() & found.keys()
+        assert bool(both) == bool(expected), command
+        assert all(found[name] == expected[name] for name in both), command
         assert bool(done.stdout) >= bool(shown), command
