@@ -10,10 +10,6 @@
 #include "libfmt/text/units.h"
 #include "libraw/reader/inflater.h"
 
-static bool starts_with(const char *text, const char *start) {
-    return strncmp(text, start, strlen(start)) == 0;
-}
-
 struct candidates candidates_start(const char *word, const char *stem) {
     return (struct candidates){.word = word, .stem = stem};
 }

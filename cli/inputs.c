@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include "libfmt/text/text.h"
+#include "libraw/base/files.h"
 #include "libraw/format/clock.h"
 #include "libraw/format/dump_path.h"
 
@@ -13,14 +14,10 @@ static uint64_t modified_ns(const char *path) {
     return stat(path, &status) == 0 ? timespec_ns(status.st_mtim) + 1 : 0;
 }
 
-static bool has_suffix(const char *text, const char *suffix) {
-    return strlen(text) > strlen(suffix) &&
-           strcmp(text + strlen(text) - strlen(suffix), suffix) == 0;
-}
-
 // The ranks of NAME.old are NAME.rankN.old.
 static void find_ranks(struct inputs *inputs, const char *path, text_array *ranks) {
-    const char *name = path_name(path), *suffix = has_suffix(name, OLD_SUFFIX) ? OLD_SUFFIX : "";
+    const char *name = path_name(path),
+               *suffix = ends_with(name, strlen(name), OLD_SUFFIX) ? OLD_SUFFIX : "";
     AUTO_FREE char *folder = checked(strndup(path, (size_t)(name - path)));
     AUTO_FREE char *prefix =
         format_text("%.*s" RANK_SUFFIX, (int)(strlen(name) - strlen(suffix)), name);
@@ -28,9 +25,8 @@ static void find_ranks(struct inputs *inputs, const char *path, text_array *rank
     int count = scandir(*folder ? folder : ".", &entries, NULL, versionsort);
     for (int i = 0; i < count; i++) {
         const char *entry = entries[i]->d_name;
-        size_t digits = strncmp(entry, prefix, strlen(prefix)) == 0
-                            ? strspn(entry + strlen(prefix), "0123456789")
-                            : 0;
+        size_t digits =
+            starts_with(entry, prefix) ? strspn(entry + strlen(prefix), "0123456789") : 0;
         if (digits && strcmp(entry + strlen(prefix) + digits, suffix) == 0) {
             AUTO_FREE char *rank = format_text("%s%s", folder, entry);
             ARRAY_PUSH(*ranks, intern_text(&inputs->texts, rank));
@@ -62,19 +58,15 @@ void inputs_find(struct inputs *inputs, const char *const *operands, size_t coun
     for (size_t i = 0; i < count; i++) {
         // A glob also takes the folder of spools, which is read with its dump.
         struct stat status;
-        if (!i || !has_suffix(operands[i], LIVE_SUFFIX) || stat(operands[i], &status) != 0 ||
-            !S_ISDIR(status.st_mode))
+        if (!i || !ends_with(operands[i], strlen(operands[i]), LIVE_SUFFIX) ||
+            stat(operands[i], &status) != 0 || !S_ISDIR(status.st_mode))
             add_dump_or_ranks(inputs, operands[i], false, messages);
     }
 }
 
 bool inputs_include(const struct inputs *inputs, const char *path) {
-    struct stat wanted, input;
-    if (stat(path, &wanted) != 0 || !S_ISREG(wanted.st_mode))
-        return false;
     ARRAY_EACH(candidate, inputs->paths)
-        if (stat(*candidate, &input) == 0 && input.st_dev == wanted.st_dev &&
-            input.st_ino == wanted.st_ino)
+        if (is_same_file(path, *candidate))
             return true;
     return false;
 }

@@ -10,6 +10,7 @@
 
 #include "libfmt/text/text.h"
 #include "libfmt/text/units.h"
+#include "libraw/base/files.h"
 #include "libraw/format/settings.h"
 
 #define RUNTIME "libfprof.so.1"
@@ -46,12 +47,6 @@ static int error_of_program(const char *program) {
         worst = !error || (error == EACCES && access(path, F_OK) == 0) ? error : worst;
     }
     return worst;
-}
-
-static bool is_same_file(const char *path, const char *other) {
-    struct stat a, b;
-    return stat(path, &a) == 0 && stat(other, &b) == 0 && a.st_dev == b.st_dev &&
-           a.st_ino == b.st_ino;
 }
 
 static char *find_runtime(struct messages *messages) {

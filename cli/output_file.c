@@ -7,6 +7,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "libraw/base/files.h"
+
 static char temporary_path[PATH_MAX];
 static volatile sig_atomic_t has_temporary, pipe_is_closed;
 
@@ -39,12 +41,6 @@ FILE *temporary_create(const char *prefix, const char **path) {
     return fd < 0 ? NULL : fdopen(fd, "w");
 }
 
-static bool is_standard_output(const struct stat *status) {
-    struct stat out;
-    return fstat(STDOUT_FILENO, &out) == 0 && out.st_dev == status->st_dev &&
-           out.st_ino == status->st_ino;
-}
-
 static FILE *open_beside(struct output_file *file, const char *path, const struct stat *existing) {
     mode_t mask = umask(0);
     umask(mask);
@@ -64,7 +60,7 @@ bool output_file_open(struct output_file *file, const char *path, struct message
     struct stat status;
     bool exists = path && stat(path, &status) == 0;
     *file = (struct output_file){.name = path};
-    if (!path || strcmp(path, "-") == 0 || (exists && is_standard_output(&status)))
+    if (!path || strcmp(path, "-") == 0 || is_same_file(path, "/dev/stdout"))
         *file = (struct output_file){stdout, "standard output", NULL};
     else if (exists && !S_ISREG(status.st_mode))
         file->stream = fopen(path, "we");

@@ -8,6 +8,8 @@
 #define HAVE_DECL_BASENAME 1 // or libiberty declares its own
 #include <libiberty/demangle.h>
 
+#include "libfmt/text/text.h"
+
 enum {
     MAX_MANGLED_BYTES = 16 << 10,  // the demangler's stack grows with the name
     MAX_DEMANGLED_BYTES = 1 << 20, // back references can double the text again and again
@@ -16,11 +18,6 @@ enum {
 
 struct names plain_names(const char *name) {
     return (struct names){name, name, name, name, .parameters = ""};
-}
-
-static bool ends_with(const char *text, size_t length, const char *suffix) {
-    return length >= strlen(suffix) &&
-           memcmp(text + length - strlen(suffix), suffix, strlen(suffix)) == 0;
 }
 
 // The length of the symbol without suffixes such as ".lto_priv.0" and "@GLIBC_2.34".
@@ -104,10 +101,10 @@ static struct demangle_component *without_wrappers(struct demangle_component *co
     }
 }
 
-static bool starts_with(struct demangle_component *component, const char *prefix) {
+static bool prints_with_prefix(struct demangle_component *component, const char *prefix) {
     size_t size;
     AUTO_FREE char *text = cplus_demangle_print(OPTIONS, component, 32, &size);
-    return text && strncmp(text, prefix, strlen(prefix)) == 0;
+    return text && starts_with(text, prefix);
 }
 
 // Walks the parsed name: in text, `<` may as well be an operator as a bracket.
@@ -117,7 +114,7 @@ static bool put_brief(FILE *out, struct demangle_component *component, bool is_c
 
 static bool put_member(FILE *out, struct demangle_component *scope,
                        struct demangle_component *member, bool is_called, struct names *names) {
-    bool calls_scope = starts_with(member, "operator()");
+    bool calls_scope = prints_with_prefix(member, "operator()");
     bool is_in_lambda = put_brief(out, scope, calls_scope, names);
     if (is_in_lambda && calls_scope)
         return false; // that is what a lambda is for
@@ -150,11 +147,11 @@ static bool put_brief(FILE *out, struct demangle_component *component, bool is_c
         return true;
     case DEMANGLE_COMPONENT_NAME:
         // clang numbers a file's lambdas and other unnamed types as $_N, and gcc the latter.
-        if (is_called && starts_with(component, "$_")) {
+        if (is_called && prints_with_prefix(component, "$_")) {
             fprintf(out, "{lambda$%.*s}", component->u.s_name.len - 2, component->u.s_name.s + 2);
             return true;
         }
-        if (starts_with(component, "._anon_")) {
+        if (prints_with_prefix(component, "._anon_")) {
             fputs("{unnamed type}", out);
             return false;
         }

@@ -28,8 +28,8 @@ char *build_id_text(const struct module_identity *module) {
     return text;
 }
 
-static bool is_same_file(const struct module_identity *module, Elf *elf,
-                         const struct stat *status) {
+static bool is_the_module(const struct module_identity *module, Elf *elf,
+                          const struct stat *status) {
     const void *id;
     ssize_t size = dwelf_elf_gnu_build_id(elf, &id);
     if (module->build_id_size)
@@ -68,9 +68,9 @@ static enum fitness judge(const struct module_identity *module, const char *path
     if ((*fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK)) < 0)
         return UNREADABLE;
     Elf *elf = elf_begin(*fd, ELF_C_READ, NULL);
-    enum fitness fitness = elf_kind(elf) != ELF_K_ELF           ? NOT_ELF
-                           : is_same_file(module, elf, &status) ? judge_sections(elf)
-                                                                : CHANGED;
+    enum fitness fitness = elf_kind(elf) != ELF_K_ELF            ? NOT_ELF
+                           : is_the_module(module, elf, &status) ? judge_sections(elf)
+                                                                 : CHANGED;
     elf_end(elf);
     return fitness;
 }

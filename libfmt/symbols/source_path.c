@@ -1,8 +1,6 @@
 #include "libfmt/symbols/source_path.h"
 
-#include <stdbool.h>
-#include <sys/stat.h>
-
+#include "libraw/base/files.h"
 #include "libraw/base/memory.h"
 
 // -ffile-prefix-map=/top=. makes the directory ./obj, and /top/src/a.c becomes ./src/a.c.
@@ -32,18 +30,12 @@ static char *without_dots(const char *path) {
     return plain;
 }
 
-static bool leads_elsewhere(const char *plain, const char *path) {
-    struct stat wanted, found;
-    return stat(path, &wanted) == 0 && (stat(plain, &found) != 0 || found.st_dev != wanted.st_dev ||
-                                        found.st_ino != wanted.st_ino);
-}
-
 char *source_path(const char *directory, const char *file) {
     AUTO_FREE char *path = !directory || !*directory || starts_at_root(file, directory)
                                ? copy_text(file)
                                : format_text("%s/%s", directory, file);
     AUTO_FREE char *plain = without_dots(path);
     // After a symbolic link, ".." is not what it seems.
-    bool is_misled = *path == '/' && strstr(path, "/../") && leads_elsewhere(plain, path);
+    bool is_misled = *path == '/' && strstr(path, "/../") && !is_same_file(plain, path);
     return (is_misled ? realpath(path, NULL) : NULL) ?: copy_text(plain);
 }

@@ -8,10 +8,6 @@ enum { KEPT_SCOPES = 2, LEAST_PARAMETERS = 3 };
 
 typedef ARRAY(size_t) offset_array;
 
-static bool starts_with(const char *text, const char *start) {
-    return strncmp(text, start, strlen(start)) == 0;
-}
-
 // The brackets in an operator's name are no brackets. Returns 1 for any other byte.
 static size_t token_length(const char *text) {
     if (starts_with(text, "operator()"))

@@ -3,6 +3,7 @@
 // Output is UTF-8, so the program must have set LC_CTYPE to a UTF-8 locale.
 #pragma once
 
+#include <stdbool.h>
 #include <stdio.h>
 
 #include "libraw/base/memory.h"
@@ -29,5 +30,14 @@ char *text_json(const char *text);
 void text_put_json(FILE *out, const char *text);
 
 void text_put_xml(FILE *out, const char *clean_text);
+
+static inline bool starts_with(const char *text, const char *start) {
+    return strncmp(text, start, strlen(start)) == 0;
+}
+
+// Whether the first `length` bytes of the text do.
+static inline bool ends_with(const char *text, size_t length, const char *end) {
+    return length >= strlen(end) && memcmp(text + length - strlen(end), end, strlen(end)) == 0;
+}
 
 const char *path_name(const char *path);

@@ -34,8 +34,7 @@ static bool is_small(const struct ranked_line *line) {
     return line->values[COLUMN_SELF] < SMALL_CALL_NS * line->values[COLUMN_CALLS];
 }
 
-// gcc leaves out every function whose name contains a listed word, so that must hit only small
-// ones.
+// gcc leaves out every function whose name contains a listed word, so all of those must be small.
 static bool can_exclude(struct report *report, const struct ranking *ranking,
                         const struct ranked_line *line) {
     const struct names *names = symbols_names(report->symbols, line->function);
@@ -50,8 +49,7 @@ static bool can_exclude(struct report *report, const struct ranking *ranking,
 }
 
 static bool is_of_library(const char *name) {
-    return strncmp(name, "std::", strlen("std::")) == 0 ||
-           strncmp(name, "__gnu_cxx::", strlen("__gnu_cxx::")) == 0;
+    return starts_with(name, "std::") || starts_with(name, "__gnu_cxx::");
 }
 
 static int most_called_first(const void *first, const void *second) {
