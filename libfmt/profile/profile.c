@@ -66,41 +66,50 @@ static void note_call(struct builder *builder, const struct open_call *call, uin
     note_extremes(&builder->extremes[call->row], ns);
 }
 
-// A coroutine may go on in another thread of its process; a span's key, which is odd, may not.
+// A coroutine may go on in another thread of its process; odd keys, of spans and pauses, may not.
 static uint32_t key_scope(const struct builder *builder, uint32_t thread, uint64_t key) {
     return key % 2 ? thread : builder->report->dump.threads.items[thread].process;
 }
 
-static void note_suspended(struct builder *builder, const struct suspended_call *held) {
-    note_call(builder, &held->call, held->call.earlier_ns - 1, held->to_ns, held->thread);
+static void note_suspended(struct builder *builder, struct suspended_call held) {
+    if (held.call.earlier_ns)
+        note_call(builder, &held.call, held.call.earlier_ns - 1, held.to_ns, held.thread);
+}
+
+// Takes out the call that is held under the key. Its `earlier_ns` is 0 if there is none.
+static struct suspended_call release(struct builder *builder, uint32_t thread, uint64_t key) {
+    uint32_t scope = key_scope(builder, thread, key);
+    uint32_t index = index_map_get(&builder->suspended_by_key, scope, key);
+    if (index == NO_INDEX)
+        return (struct suspended_call){0};
+    struct suspended_call held = builder->suspended.items[index];
+    builder->suspended.items[index] = (struct suspended_call){.next_free = builder->first_free};
+    builder->first_free = index;
+    index_map_remove(&builder->suspended_by_key, scope, key);
+    return held;
 }
 
 static void hold(struct builder *builder, struct suspended_call held, uint64_t key) {
-    uint32_t index =
-        builder->first_free != NO_INDEX ? builder->first_free : (uint32_t)builder->suspended.count;
-    if (!key || index_map_add(&builder->suspended_by_key, key_scope(builder, held.thread, key), key,
-                              index) != index) {
-        note_suspended(builder, &held);
-    } else if (index == builder->suspended.count) {
+    uint32_t index = builder->first_free;
+    if (index == NO_INDEX) {
+        index = (uint32_t)builder->suspended.count;
         ARRAY_PUSH(builder->suspended, held);
     } else {
         builder->first_free = builder->suspended.items[index].next_free;
         builder->suspended.items[index] = held;
     }
+    index_map_add(&builder->suspended_by_key, key_scope(builder, held.thread, key), key, index);
 }
 
 static void resume(struct builder *builder, struct open_call *call, uint32_t thread, uint64_t key) {
-    uint32_t scope = key_scope(builder, thread, key),
-             index = index_map_get(&builder->suspended_by_key, scope, key);
-    call->earlier_ns = UNCOUNTED;
-    if (index == NO_INDEX || builder->suspended.items[index].call.row != call->row)
-        return;
-    struct suspended_call *held = &builder->suspended.items[index];
-    call->earlier_ns = held->call.earlier_ns;
-    call->from_ns = held->call.from_ns;
-    *held = (struct suspended_call){.next_free = builder->first_free};
-    builder->first_free = index;
-    index_map_remove(&builder->suspended_by_key, scope, key);
+    struct suspended_call held = release(builder, thread, key);
+    if (held.call.earlier_ns && held.call.row == call->row) {
+        call->earlier_ns = held.call.earlier_ns;
+        call->from_ns = held.call.from_ns;
+    } else {
+        call->earlier_ns = UNCOUNTED;
+        note_suspended(builder, held);
+    }
 }
 
 static bool enter(struct builder *builder, const struct batch *batch, size_t i) {
@@ -129,13 +138,19 @@ static void leave(struct builder *builder, const struct batch *batch, size_t i) 
     builder->profile->tree.nodes.items[call.node].total_ns += ns;
     if (builder->stack.count == 1)
         builder->profile->subtracted_ns += batch->time_ns[i] - batch->work_ns[i];
+    uint64_t key = event_kind(batch->events[i]) == EVENT_SUSPEND ? batch->extra[i] : 0;
+    if (key) // a call that is still held under it has ended unseen
+        note_suspended(builder, release(builder, batch->thread, key));
     if (call.earlier_ns == UNCOUNTED) {
         builder->details[call.row].uncounted_ns += ns;
         return;
     }
     call.earlier_ns = (call.earlier_ns ?: 1) + ns;
-    hold(builder, (struct suspended_call){call, batch->time_ns[i], batch->thread, 0},
-         event_kind(batch->events[i]) == EVENT_SUSPEND ? batch->extra[i] : 0);
+    struct suspended_call held = {call, batch->time_ns[i], batch->thread, 0};
+    if (key)
+        hold(builder, held, key);
+    else
+        note_suspended(builder, held);
 }
 
 // The inner loop: what `enter` and `leave` do for a plain call on a known path, in registers.
@@ -259,8 +274,7 @@ bool profile_build(struct profile *profile, struct report *report, const struct 
     ARRAY_PUSH(builder.stack, (struct open_call){0});
     bool built = report_read(report, take_batch, &builder);
     ARRAY_EACH(held, builder.suspended) // never resumed
-        if (held->call.earlier_ns)
-            note_suspended(&builder, held);
+        note_suspended(&builder, *held);
     if (built)
         call_tree_finish(&profile->tree, row_count);
     sum_nodes(profile);

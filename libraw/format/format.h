@@ -52,6 +52,7 @@ enum event_code {
     CODE_MARK,
     CODE_STALL_BEGIN,
     CODE_STALL_END,
+    CODE_CONTINUE, // like CODE_RESUME, for the very call or span that the last pause left
     FIRST_ENTRY_CODE = 16,
 };
 

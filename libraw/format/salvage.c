@@ -70,8 +70,7 @@ static bool export_spool(const struct spool *spool, const struct export *export)
     const struct death *death = export->death;
     bool signaled = death && death->signal && death->pid == process.pid;
 
-    // Frames after a cut would pretend that nothing is missing but the gap.
-    uint64_t offset = process.ending == ENDING_CUT ? 0 : atomic_load(&header->newest_block);
+    uint64_t offset = atomic_load(&header->newest_block);
     for (const struct spool_block *block; (block = chunk_at(spool, offset, sizeof *block));) {
         bool ran_to_the_end = signaled && !block->retired && block->switches == header->switches;
         struct piece frame = snapshot_block(export->encoder, &process, block, catalog,

@@ -165,10 +165,13 @@ static void take_mark(struct columns *columns, struct unpacker *bytes) {
 
 static void take_entry(struct columns *columns, uint32_t function) {
     enum event_kind kind = columns->is_resuming ? EVENT_RESUME : EVENT_ENTER;
+    uint64_t token = columns->is_resuming ? columns->token : 0;
     if (columns->dump->functions.items[function].kind == FUNCTION_SPAN)
-        nesting_begin_span(columns->nesting, kind, function);
+        nesting_begin_span(columns->nesting, kind, function, token);
     else
-        nesting_enter(columns->nesting, kind, function, columns->is_resuming ? columns->token : 0);
+        nesting_enter(columns->nesting, kind, function, token);
+    if (token == PAUSE_TOKEN)
+        columns->token = 0;
 }
 
 static void take_special(struct columns *columns, size_t index) {
@@ -195,8 +198,10 @@ static void take_special(struct columns *columns, size_t index) {
         findings->forced_exits += code == CODE_FORCED_EXIT;
         nesting_leave(nesting, EVENT_EXIT, 0);
     } else if (code == CODE_PAUSE) {
-        nesting_cut(nesting, EVENT_SUSPEND, 0);
+        nesting_cut(nesting, EVENT_SUSPEND, 0, PAUSE_TOKEN);
         columns->token = 0;
+    } else if (code == CODE_CONTINUE) {
+        columns->token = PAUSE_TOKEN;
     } else if (code == CODE_SPAN_END) {
         nesting_end_span(nesting);
     } else if (code == CODE_MARK) {
@@ -204,7 +209,7 @@ static void take_special(struct columns *columns, size_t index) {
     } else if (code == CODE_STALL_END && now_ns - before_ns >= MIN_SHOWN_STALL_NS) {
         nesting_emit(nesting, EVENT_STALL, 0, before_ns);
     }
-    columns->is_resuming = code == CODE_RESUME;
+    columns->is_resuming = code == CODE_RESUME || code == CODE_CONTINUE;
 }
 
 void columns_play(struct columns *columns, uint64_t start_ns, uint64_t first) {

@@ -54,7 +54,7 @@ static void bridge_gap(struct decoder *decoder, uint64_t start_ns) {
     // The stack cannot have dipped lower than this and come back in so few events.
     uint64_t both = (uint64_t)known + head->depth, untouched = both > lost ? (both - lost) / 2 : 0;
     uint32_t kept = (uint32_t)MINIMUM(untouched, MINIMUM(known, untold));
-    nesting_cut(nesting, EVENT_SUSPEND, kept);
+    nesting_cut(nesting, EVENT_SUSPEND, kept, 0);
     if (decoder->has_time) {
         nesting_enter(nesting, EVENT_RESUME, FUNCTION_LOST, 0);
         nesting_pass_until(nesting, start_ns);
@@ -74,7 +74,7 @@ static void bridge_gap(struct decoder *decoder, uint64_t start_ns) {
     }
     for (size_t call = 0, span = 0; call < head->stack.count || span < head->spans.count;) {
         if (span < head->spans.count && head->spans.items[span].depth <= untold + call)
-            nesting_begin_span(nesting, EVENT_RESUME, head->spans.items[span++].id);
+            nesting_begin_span(nesting, EVENT_RESUME, head->spans.items[span++].id, 0);
         else
             nesting_enter(nesting, EVENT_RESUME, head->stack.items[call++], 0);
     }
@@ -127,7 +127,7 @@ static void end_thread(struct decoder *decoder, const struct thread *thread) {
     decoder->findings->unfinished_calls += nesting->depth;
     decoder->findings->unfinished_spans += nesting->open.count;
     nesting_pass_until(nesting, decoder->alive_ns);
-    nesting_cut(nesting, EVENT_ABANDON, 0);
+    nesting_cut(nesting, EVENT_ABANDON, 0, 0);
 }
 
 void decoder_next(struct decoder *decoder, struct batch *batch) {

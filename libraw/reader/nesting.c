@@ -15,6 +15,11 @@ static uint64_t span_key(uint64_t serial) {
     return serial << 1 | 1;
 }
 
+// What a pause leaves is known by its level in the tree, calls and spans together.
+static uint64_t pause_key(const struct nesting *nesting, uint64_t token) {
+    return token == PAUSE_TOKEN ? span_key(~(nesting->depth + (uint64_t)nesting->nested.count)) : 0;
+}
+
 void nesting_reserve(struct nesting *nesting, size_t more) {
     ARRAY_RESERVE(nesting->calls, nesting->depth + more + 2);
     nesting->calls.items[0] = FUNCTION_ROOT;
@@ -27,9 +32,9 @@ void nesting_emit(struct nesting *nesting, enum event_kind kind, uint32_t functi
 }
 
 static void nest_span(struct nesting *nesting, enum event_kind kind, uint32_t function,
-                      uint64_t serial) {
+                      uint64_t serial, uint64_t token) {
     ARRAY_PUSH(nesting->nested, (struct nested_span){function, nesting->depth, serial, false});
-    nesting_emit(nesting, kind, function, span_key(serial));
+    nesting_emit(nesting, kind, function, pause_key(nesting, token) ?: span_key(serial));
 }
 
 static struct nested_span *span_at_top(struct nesting *nesting) {
@@ -51,13 +56,13 @@ static size_t recent(size_t count) {
 void nesting_enter(struct nesting *nesting, enum event_kind kind, uint32_t function,
                    uint64_t token) {
     nesting->calls.items[++nesting->depth] = function;
-    uint64_t key = call_key(token, nesting->depth);
+    uint64_t key = pause_key(nesting, token) ?: call_key(token, nesting->depth);
     nesting_emit(nesting, kind, function, key);
     for (size_t i = recent(nesting->open.count); key && i < nesting->open.count; i++) {
         struct open_span *span = &nesting->open.items[i];
         if (span->parked_under == key) {
             span->parked_under = 0;
-            nest_span(nesting, EVENT_RESUME, span->function, span->serial);
+            nest_span(nesting, EVENT_RESUME, span->function, span->serial, 0);
         }
     }
 }
@@ -114,7 +119,7 @@ void nesting_leave(struct nesting *nesting, enum event_kind kind, uint64_t token
     close_ended_spans(nesting);
     while (moved_count--)
         nest_span(nesting, moved[moved_count].kind, moved[moved_count].span.function,
-                  moved[moved_count].span.serial);
+                  moved[moved_count].span.serial, 0);
 }
 
 uint32_t nesting_floor(const struct nesting *nesting) {
@@ -122,11 +127,12 @@ uint32_t nesting_floor(const struct nesting *nesting) {
     return MAXIMUM(nesting->unknown_at, span ? span->depth + span->has_ended : 0);
 }
 
-void nesting_begin_span(struct nesting *nesting, enum event_kind kind, uint32_t function) {
+void nesting_begin_span(struct nesting *nesting, enum event_kind kind, uint32_t function,
+                        uint64_t token) {
     uint64_t serial = ++nesting->last_serial;
     ARRAY_PUSH(nesting->open, (struct open_span){function, serial, 0});
     nesting_emit(nesting, EVENT_SPAN_BEGIN, function, NO_INDEX);
-    nest_span(nesting, kind, function, serial);
+    nest_span(nesting, kind, function, serial, token);
 }
 
 bool nesting_end_span(struct nesting *nesting) {
@@ -149,15 +155,15 @@ static void end_spans_from(struct nesting *nesting, uint64_t serial) {
         nesting_emit(nesting, EVENT_SPAN_END, 0, 0);
 }
 
-void nesting_cut(struct nesting *nesting, enum event_kind kind, uint32_t depth) {
+void nesting_cut(struct nesting *nesting, enum event_kind kind, uint32_t depth, uint64_t token) {
     for (;; nesting->depth--) {
         for (struct nested_span *span; (span = span_at_top(nesting)); nesting->nested.count--) {
-            nesting_emit(nesting, kind, 0, 0);
+            nesting_emit(nesting, kind, 0, pause_key(nesting, token));
             end_spans_from(nesting, span->has_ended ? UINT64_MAX : span->serial);
         }
         if (nesting->depth <= depth)
             break;
-        nesting_emit(nesting, kind, 0, 0);
+        nesting_emit(nesting, kind, 0, pause_key(nesting, token));
     }
     end_spans_from(nesting, 0);
     // Spans outside the calls that stay can only close when those have.

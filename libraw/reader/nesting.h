@@ -48,6 +48,7 @@ static inline void nesting_pass_until(struct nesting *nesting, uint64_t time_ns)
 void nesting_emit(struct nesting *nesting, enum event_kind kind, uint32_t function, uint64_t extra);
 
 // `token` ties a resume to its suspend; 0 for none.
+#define PAUSE_TOKEN UINT64_MAX
 void nesting_enter(struct nesting *nesting, enum event_kind kind, uint32_t function,
                    uint64_t token);
 void nesting_leave(struct nesting *nesting, enum event_kind kind, uint64_t token);
@@ -55,12 +56,13 @@ void nesting_leave(struct nesting *nesting, enum event_kind kind, uint64_t token
 // The least depth that an exit may reach without nesting_leave.
 uint32_t nesting_floor(const struct nesting *nesting);
 
-void nesting_begin_span(struct nesting *nesting, enum event_kind kind, uint32_t function);
+void nesting_begin_span(struct nesting *nesting, enum event_kind kind, uint32_t function,
+                        uint64_t token);
 
 // Returns false if none is open.
 bool nesting_end_span(struct nesting *nesting);
 
 // Ends every span, and every call deeper than `depth`.
-void nesting_cut(struct nesting *nesting, enum event_kind kind, uint32_t depth);
+void nesting_cut(struct nesting *nesting, enum event_kind kind, uint32_t depth, uint64_t token);
 
 void nesting_free(struct nesting *nesting);

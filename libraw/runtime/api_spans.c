@@ -16,6 +16,12 @@ ALWAYS_INLINE void push_span(struct thread *thread, uint32_t id, uint32_t depth)
         *span = entry;
 }
 
+ALWAYS_INLINE void pop_span(struct thread *thread) {
+    uint32_t left = --thread->span_count;
+    if (thread->kept_spans > left)
+        thread->kept_spans = left;
+}
+
 static void begin_slowly(struct thread *thread, void *argument) {
     const struct mark_request *request = argument;
     thread_catch_up(thread);
@@ -64,7 +70,7 @@ static void end_slowly(struct thread *thread, void *argument) {
     thread_catch_up(thread);
     if (thread->span_count) {
         thread_emit(thread, slot_for(CODE_SPAN_END));
-        thread->span_count--;
+        pop_span(thread);
     } else {
         mark_write_id(thread, MARK_MISUSE, MISUSE_END);
     }
@@ -75,7 +81,7 @@ EXPORT void fprof_end(void) {
     if ((mode == MODE_PAUSED && local.thread->span_count) ||
         (is_recording_mode(mode) && local.thread->span_count &&
          try_commit(cursor, mode, slot_for(CODE_SPAN_END), 0)))
-        local.thread->span_count--;
+        pop_span(local.thread);
     else
         slow_path(end_slowly, NULL);
 }

@@ -20,7 +20,7 @@ enum mode { MODE_OFF, MODE_COUNTER, MODE_SAMPLED, MODE_PAUSED, MODE_MONOTONIC, G
 
 // A cursor has the position in its upper half and the depth in its lower.
 #define CURSOR_STEP (UINT64_C(1) << 32)
-#define NO_DEPTH UINT32_MAX
+#define NO_DEPTH UINT32_MAX // negative when signed, so it fails the checks of both hooks
 
 struct call {
     uintptr_t function;
@@ -35,6 +35,7 @@ struct local {
     uint64_t *ring;
     struct call *calls; // the shadow stack; calls[0] matches no function
     uint32_t capacity;  // the greatest depth that `calls` can hold
+    int32_t kept_calls; // the slow path must hear if one of these returns while paused
     uint32_t lock_depth;
     bool in_slow_path, is_registered;
     struct thread *thread;
@@ -135,7 +136,7 @@ ALWAYS_INLINE bool try_track_enter(struct call call) {
 ALWAYS_INLINE bool try_track_exit(uintptr_t function) {
     uint64_t cursor = local.paused_cursor;
     then();
-    return LIKELY((uint32_t)cursor != NO_DEPTH &&
+    return LIKELY((int32_t)cursor > local.kept_calls &&
                   local.calls[(uint32_t)cursor].function == function) &&
            local_compare_and_swap(&local.paused_cursor, cursor, cursor + CURSOR_STEP - 1);
 }

@@ -142,6 +142,8 @@ void fprof_flush(void);
  *     { FPROF_SCOPE("parse"); ... }
  *     { FPROF_SCOPE_WITH("io", "read", args, 2); ... }
  *     { FPROF_DUMP("sort.fprof"); ... }
+ *
+ * longjmp skips that end, as it does any cleanup: call fprof_end where the jump lands.
  */
 #define FPROF_SCOPE(name) FPROF_GUARD_(fprof_end_guard_, fprof_begin(name))
 #define FPROF_SCOPE_WITH(category, name, args, count) \

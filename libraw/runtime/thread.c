@@ -46,6 +46,7 @@ void thread_publish(struct thread *thread) {
     local.cursor = (uint64_t)thread->position << 32 | thread->depth;
     local.paused_cursor = (local.paused_cursor & ~(CURSOR_STEP - 1)) + CURSOR_STEP +
                           (thread->recording ? NO_DEPTH : thread->depth);
+    local.kept_calls = (int32_t)thread->kept_calls;
     local.base = thread->base;
     local.ring = thread->block ? (uint64_t *)thread->block->ring : NULL;
     local.calls = thread->calls;
@@ -60,8 +61,9 @@ void thread_flush(struct thread *thread) {
     if (thread_is_bound(thread)) {
         frame_note_thread(thread);
         frame_write(thread);
-        frame_begin(thread);
     }
+    if (thread_is_bound(thread)) // or the write failed, and `record` may yet save the events
+        frame_begin(thread);
 }
 
 static void make_room(struct thread *thread, uint32_t events) {
@@ -72,14 +74,18 @@ static void make_room(struct thread *thread, uint32_t events) {
     }
 }
 
-void thread_emit(struct thread *thread, uint64_t event) {
+static void emit_first_of(struct thread *thread, uint64_t event, uint32_t events) {
     if (thread->now < thread->base)
         thread->now = thread->base;
-    if (thread->recording) // a resume stays in one frame with its entry
-        make_room(thread, event == slot_for(CODE_RESUME) ? 2 : 1);
+    if (thread->recording)
+        make_room(thread, events);
     if (thread->recording)
         atomic_store_explicit(&thread->block->ring[thread->position++ % RING_SLOTS],
                               event | (thread->now - thread->base), memory_order_release);
+}
+
+void thread_emit(struct thread *thread, uint64_t event) {
+    emit_first_of(thread, event, 1);
 }
 
 bool thread_reserve_depth(struct thread *thread, uint32_t depth) {
@@ -115,18 +121,29 @@ void thread_enter(struct thread *thread, struct call call) {
     thread->calls[++thread->depth] = call;
 }
 
+// It stays in one frame with the entry that follows.
+static void emit_resume(struct thread *thread, bool is_kept) {
+    emit_first_of(thread, slot_for(is_kept ? CODE_CONTINUE : CODE_RESUME), 2);
+}
+
 void thread_resume_call(struct thread *thread, struct call call) {
-    thread_emit(thread, slot_for(CODE_RESUME));
+    emit_resume(thread, false);
     thread_enter(thread, call);
 }
 
 void thread_leave_to(struct thread *thread, uint32_t depth, enum event_code code) {
     for (; thread->depth > depth; thread->depth--)
         thread_emit(thread, slot_for(code));
+    if (thread->kept_calls > depth)
+        thread->kept_calls = depth;
 }
 
 static void pause_recording(struct thread *thread) {
     thread_emit(thread, slot_for(CODE_PAUSE));
+    if (thread->recording) {
+        thread->kept_calls = thread->depth;
+        thread->kept_spans = thread->span_count;
+    }
     thread->recording = false;
 }
 
@@ -141,11 +158,12 @@ static void resume_recording(struct thread *thread) {
     while (thread->recording && (thread->depth < depth || thread->span_count < known_spans)) {
         const struct open_span *span = &thread->spans[thread->span_count];
         if (thread->span_count < known_spans && span->depth <= thread->depth) {
-            thread_emit(thread, slot_for(CODE_RESUME));
+            emit_resume(thread, thread->span_count < thread->kept_spans);
             thread_emit(thread, slot_for(span->id));
             thread->span_count++;
         } else {
-            thread_resume_call(thread, thread->calls[thread->depth + 1]);
+            emit_resume(thread, thread->depth < thread->kept_calls);
+            thread_enter(thread, thread->calls[thread->depth + 1]);
         }
     }
     thread->depth = depth;
@@ -178,7 +196,7 @@ static void follow_process(struct thread *thread) {
     if (thread_is_bound(thread)) {
         replay_switches(thread);
     } else {
-        thread->session = 0;
+        thread->session = thread->kept_calls = thread->kept_spans = 0;
         thread->recording = false;
         // Open calls have been running since recording began, though the thread hears only now.
         if (thread->depth || thread->span_count)

@@ -27,6 +27,9 @@ struct thread {
     struct open_span spans[MAX_TOLD_SPANS];
     uint32_t span_guesses[SPAN_GUESSES]; // by the address of the name, which saves hashing its text
 
+    // How many of the outermost calls and spans have stayed open since recording was paused.
+    uint32_t kept_calls, kept_spans;
+
     struct spool_block *block;
     uint32_t session; // the one that the block belongs to, or 0
     uint32_t position;

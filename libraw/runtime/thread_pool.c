@@ -98,7 +98,7 @@ static void take_over(struct thread *thread, uint32_t tid) {
         frame_write(thread);
     process_lock();
     thread->tid = tid;
-    thread->depth = thread->span_count = 0;
+    thread->depth = thread->span_count = thread->kept_calls = thread->kept_spans = 0;
     thread->has_name = thread->is_off = false;
     thread->facts = (struct frame_facts){0};
     thread->gate = 0;

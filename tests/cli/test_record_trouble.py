@@ -140,6 +140,28 @@ def test_warning_to_a_closed_pipe_raises_no_signal(work, linked):
     os.close(writer)
 
 
+def test_daemon_that_locks_itself_out_keeps_its_first_calls(work):
+    """Root does it by changing user, and others by taking their own rights away."""
+    (work / "run").mkdir()
+    work.compile(work.write("daemon.c", """
+        #define _GNU_SOURCE
+        #include <sys/stat.h>
+        #include <unistd.h>
+        static void early(void) {}
+        static void late(void) {}
+        int main(void) {
+            for (int i = 0; i < 1000; i++) early();
+            closefrom(3);
+            int failed = geteuid() ? chmod("run", 0) : setuid(65534);
+            for (int i = 0; i < 100000; i++) late();
+            return failed;
+        }"""))
+    done = work.fprof("record", "-o", "run/dump", "sh", "-c", "./program && chmod 700 run")
+    assert "Permission denied" in done.stderr
+    profile = work.profile("run/dump")
+    assert profile.calls()["early"] == 1000 and "incomplete" in profile.warnings
+
+
 def test_privileged_program_records_nothing(work, linked):
     """The kernel flags an exec with differing real and effective ids, which is what setuid gives.
     Only root can arrange that; for others, the program answers in the kernel's place."""

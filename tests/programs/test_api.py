@@ -238,3 +238,14 @@ def test_toggle_signal(work, way):
         go_on(job)
         assert job.wait() == 0
     assert exact_paths(work) == {"main": 0, "main;work": 2, "main;work;leaf": 1010}
+
+
+def test_a_call_keeps_its_length_across_a_pause(work, scenes):
+    work.fprof("record", scenes, "lengths_across_pauses")
+    profile = work.profile()
+    for name in "lengths_across_pauses", "interrupted", "across":
+        whole = profile.function(name)
+        assert whole["min_ns"] == whole["max_ns"] == whole["total_ns"] >= 5_000_000
+    for name in "stop_or_start", "either":
+        first = profile.function(name)
+        assert first["calls"] == 1 and first["max_ns"] <= first["total_ns"] - 99_000_000

@@ -153,6 +153,27 @@ void start_and_stop(void) {
     pthread_join(thread, NULL);
 }
 
+static void interrupted(void) {
+    FPROF_SCOPE("across");
+    usleep(1000);
+    fprof_stop();
+    fprof_start();
+    usleep(5000);
+}
+
+static void stop_or_start(bool stops) {
+    FPROF_SCOPE("either");
+    (stops ? fprof_stop : fprof_start)();
+    usleep(stops ? 0 : NAP_US);
+}
+
+// Only the first call of stop_or_start is recorded; the second takes its place while paused.
+void lengths_across_pauses(void) {
+    interrupted();
+    stop_or_start(true);
+    stop_or_start(false);
+}
+
 static _Atomic bool is_done;
 
 static void *spin(void *unused) {
