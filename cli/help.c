@@ -66,8 +66,7 @@ void help_put_command(FILE *out, const struct command *command) {
 }
 
 void help_put_shared_options(FILE *out) {
-    fputs("A PATTERN is a glob on a function's short or full name. Filters may be repeated.\n",
-          out);
+    fputs("A PATTERN is a glob on a function's short or full name; several may be given.\n", out);
     for (enum option_group group = GROUP_FILTERS; group < OPTION_GROUPS; group++) {
         fprintf(out, "\n%s\n", group_headings[group]);
         for (const struct option_spec *option = option_specs; option->name; option++)

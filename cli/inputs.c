@@ -35,17 +35,16 @@ static void find_ranks(struct inputs *inputs, const char *path, text_array *rank
     }
 }
 
-static void add_dump_or_ranks(struct inputs *inputs, const char *path, bool is_default,
-                              struct messages *messages) {
+// Runs with and without mpirun take turns at the default name, and then the newer is meant.
+static void add_dump_or_ranks(struct inputs *inputs, const char *path, struct messages *messages) {
     text_array ranks = {0};
     uint64_t single_ns = modified_ns(path);
-    if (!single_ns || is_default)
+    if (!single_ns || strcmp(path, DEFAULT_DUMP) == 0 || strcmp(path, DEFAULT_DUMP OLD_SUFFIX) == 0)
         find_ranks(inputs, path, &ranks);
     bool takes_ranks = ranks.count && modified_ns(ranks.items[0]) > single_ns;
     if (ranks.count && single_ns)
-        warn_user(messages,
-                  "there are both %s and %s" RANK_SUFFIX "*; reading the %s, as the newer", path,
-                  path, takes_ranks ? "ranks" : "first");
+        warn_user(messages, "there are both %s and the ranks from %s on; reading %s, as the newer",
+                  path, ranks.items[0], takes_ranks ? "the ranks" : path);
     for (size_t i = 0; i < (takes_ranks ? ranks.count : 1); i++)
         ARRAY_PUSH(inputs->paths, takes_ranks ? ranks.items[i] : path);
     free(ranks.items);
@@ -54,13 +53,13 @@ static void add_dump_or_ranks(struct inputs *inputs, const char *path, bool is_d
 void inputs_find(struct inputs *inputs, const char *const *operands, size_t count,
                  struct messages *messages) {
     if (!count)
-        add_dump_or_ranks(inputs, DEFAULT_DUMP, true, messages);
+        add_dump_or_ranks(inputs, DEFAULT_DUMP, messages);
     for (size_t i = 0; i < count; i++) {
         // A glob also takes the folder of spools, which is read with its dump.
         struct stat status;
         if (!i || !ends_with(operands[i], strlen(operands[i]), LIVE_SUFFIX) ||
             stat(operands[i], &status) != 0 || !S_ISDIR(status.st_mode))
-            add_dump_or_ranks(inputs, operands[i], false, messages);
+            add_dump_or_ranks(inputs, operands[i], messages);
     }
 }
 

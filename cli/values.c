@@ -63,6 +63,8 @@ bool value_duration(struct value value, uint64_t *ns) {
 }
 
 bool value_window(struct value value, struct filter_options *filter) {
+    if (filter->has_window)
+        return fail(value.messages, "--time may be given only once");
     const char *dots = strstr(value.text, "..");
     AUTO_FREE char *from = trimmed(value.text, dots ? (size_t)(dots - value.text) : 0);
     filter->has_window = true;

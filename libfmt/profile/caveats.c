@@ -21,8 +21,8 @@ char *ending_text(enum ending ending, uint32_t code) {
         return format_text("stopped recording early (%s)",
                            code ? strerror((int)code) : "the dump reached its maximum size");
     default:
-        return copy_text(
-            "has no recorded end (the dump was cut short, or parted from its .live folder)");
+        return copy_text("has no recorded end (the dump was cut short, or its .live folder was "
+                         "lost or could not be written)");
     }
 }
 
@@ -99,6 +99,13 @@ void caveats_collect(const struct report *report, struct messages *messages) {
                   format_duration(report->end_ns).text);
 }
 
+bool caveats_is_whole(const struct report *report) {
+    ARRAY_EACH(process, report->dump.processes)
+        if (process->ending <= ENDING_LIVE || process->ending == ENDING_CUT)
+            return false;
+    return !report->findings.lost_events && !report->findings.damaged_places;
+}
+
 bool caveats_require_events(const struct dump *dump, struct messages *messages) {
     if (dump->functions.count > PSEUDO_FUNCTIONS || dump->has_marks)
         return true;
@@ -112,6 +119,7 @@ bool caveats_require_events(const struct dump *dump, struct messages *messages) 
         messages,
         "%s holds no calls. Build the program with -finstrument-functions (gcc, gfortran) or "
         "-finstrument-functions-after-inlining (clang). A static program must also link the "
-        "runtime: $(pkg-config --static --libs fprof). A paused one must be started",
+        "runtime: $(pkg-config --static --libs fprof). A paused one must be started, and "
+        "LD_PRELOAD must reach the program",
         name);
 }

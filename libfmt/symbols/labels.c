@@ -27,6 +27,7 @@ struct labeler {
     const struct dump *dump;
     struct symbols *symbols;
     enum name_style style;
+    struct index_map complete; // the signatures of the rows that are not a variant for a base
 };
 
 // Returns NULL if the row has nothing of the kind.
@@ -49,7 +50,11 @@ static char *suffix_for(const struct labeler *labeler, const struct row *row,
         return has_parameters && strlen(parameters) <= MAX_PARAMETER_BYTES ? copy_text(parameters)
                                                                            : NULL;
     case BY_VARIANT:
-        return copy_text(names->is_for_base && labeler->style != NAMES_RAW ? " [base]" : "");
+        return copy_text(
+            names->is_for_base && labeler->style != NAMES_RAW &&
+                    index_map_get(&labeler->complete, 0, (uintptr_t)names->signature) != NO_INDEX
+                ? " [base]"
+                : "");
     case BY_PARAMETERS:
         return has_parameters ? copy_text(parameters) : NULL;
     case BY_FILE:
@@ -119,10 +124,15 @@ void labels_tell_apart(struct rows *rows, const struct dump *dump, struct symbol
                        enum name_style style) {
     struct labeler labeler = {rows, dump, symbols, style};
     AUTO_FREE struct row **order = allocate_zeroed(rows->list.count, sizeof(struct row *));
-    for (size_t i = 0; i < rows->list.count; i++)
+    for (size_t i = 0; i < rows->list.count; i++) {
         order[i] = &rows->list.items[i];
+        const struct names *names = symbols_names(symbols, order[i]->function);
+        if (!names->is_for_base && !names->is_deleting)
+            index_map_add(&labeler.complete, 0, (uintptr_t)names->signature, 0);
+    }
     for (enum qualifier first = BY_KIND; first <= BY_FILE; first++)
         qualify_clashes(&labeler, order, rows->list.count, first);
     // A span may be named like a label.
     qualify_clashes(&labeler, order, rows->list.count, BY_NUMBER);
+    index_map_free(&labeler.complete);
 }

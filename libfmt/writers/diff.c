@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "libfmt/profile/caveats.h"
 #include "libfmt/text/text.h"
 #include "libfmt/text/units.h"
 #include "libfmt/writers/summary.h"
@@ -29,14 +30,26 @@ typedef ARRAY(struct change) change_array;
 // may hold a line that has moved.
 enum key { KEY_SYMBOL_AND_FILE, KEY_LABEL, KEY_NAME_AND_FILE, KEY_NAME, KEYS };
 
-static char *key_of(const struct side *side, size_t index, enum key key) {
+static bool has_module(const struct dump *dump, const struct dump *other, uint32_t function) {
+    uint32_t module = other->functions.items[function].module;
+    if (module == NO_INDEX)
+        return false;
+    const struct interned *packed = &other->packed_modules.entries.items[module];
+    return intern_find(&dump->packed_modules, packed->bytes, packed->size) != NO_INDEX;
+}
+
+static char *key_of(const struct side *side, const struct side *other, size_t index, enum key key) {
     const struct row *row = &side->rows->list.items[side->profile.figures.items[index].row];
     struct symbols *symbols = side->report->symbols;
-    if (key == KEY_LABEL || key == KEY_NAME)
-        return copy_text(key == KEY_LABEL ? row->label : row->name);
+    const char *name = key == KEY_SYMBOL_AND_FILE ? symbols_names(symbols, row->function)->raw
+                       : key == KEY_LABEL         ? row->label
+                                                  : row->name;
+    // Only a new build can move a function to another file.
+    bool may_have_moved = (key == KEY_LABEL || key == KEY_NAME) &&
+                          !has_module(&other->report->dump, &side->report->dump, row->function);
     return format_text(
-        "%s\n%s", key == KEY_NAME_AND_FILE ? row->name : symbols_names(symbols, row->function)->raw,
-        path_name(symbols_place(symbols, row->function).file ?: ""));
+        "%s\n%s", name,
+        may_have_moved ? "" : path_name(symbols_place(symbols, row->function).file ?: ""));
 }
 
 static void add_to(struct change *change, struct side *sides, size_t side, size_t index) {
@@ -59,7 +72,7 @@ static void match_by(change_array *changes, struct side *sides, enum key key) {
         for (size_t i = 0; i < sides[side].profile.figures.count; i++) {
             if (sides[side].is_matched[i])
                 continue;
-            AUTO_FREE char *text = key_of(&sides[side], i, key);
+            AUTO_FREE char *text = key_of(&sides[side], &sides[!side], i, key);
             uint32_t index = intern_text_index(&keys, text);
             if (index >= holders.count)
                 ARRAY_PUSH(holders, (struct holders){0});
@@ -214,6 +227,13 @@ bool write_diff(struct report *before, struct report *after, const struct output
         side->is_matched = allocate_zeroed(side->profile.figures.count, sizeof *side->is_matched);
     }
     *tripped = built && compare(sides, options);
+    // A gate that cannot be judged must not pass.
+    for (struct side *side = sides; built && options->gates.count && side < sides + SIDES; side++)
+        if (!caveats_is_whole(side->report) || !side->profile.figures.count)
+            built = fail(after->messages, "--fail-if cannot judge %s: %s",
+                         side->report->dump.sources.items[0].name,
+                         side->profile.figures.count ? "it is incomplete"
+                                                     : "the filters leave no calls");
     for (struct side *side = sides; side < sides + SIDES; side++) {
         profile_free(&side->profile);
         free(side->is_matched);

@@ -15,7 +15,8 @@ Stack = list[tuple[str, str]]  # address and symbol, innermost first
 def sample(lab: Lab, command: str) -> list[Stack]:
     """Gives only the frames that lie in the program itself."""
     program = str(Path(command.split()[0]).resolve())
-    lab.output(f"perf record -qN -o perf.data -e cpu-clock -F 4000 --call-graph dwarf,2048 {command}")
+    options = "-qN -o perf.data -e cpu-clock -F 4000 --call-graph dwarf,2048"
+    lab.output(f"perf record {options} {command}")
     script = lab.output("perf script -i perf.data -F ip,sym,dso --no-inline --no-demangle")
     Path("perf.data").unlink()
     frame = re.compile(r"^\s*(\S+) (\S+) \((.*)\)$", re.M)

@@ -31,6 +31,7 @@ def recorded(module_work):
     (["top", "--depth", "2"], "it is for tree"),
     (["info", "--lines=2"], "it is for top, diff"),
     (["top", "--xyzzy"], "see fprof top --help"),
+    (["top", "--time", "0..1s", "--time", "2s..3s"], "only once"),
     (["top", "-z"], "has no option -z"),
     (["top", "--\x1b[2J"], "--\\x1b[2J"),
     (["top", "--per-thread=yes"], "takes no value"),

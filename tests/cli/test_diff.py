@@ -61,3 +61,23 @@ def test_one_dump_is_not_enough(work):
     play(work, "alpha{ }")
     assert "fprof.out.old" in work.fprof("diff", status=1).stderr
     assert "two dumps" in work.fprof("diff", "fprof.out", status=2).stderr
+
+
+def test_namesakes_in_one_build_are_not_paired(work):
+    for name in "one", "two":
+        work.write(f"{name}.c", f"static void init(void) {{}} void {name}(void) {{ init(); }}")
+    main = "void one(void), two(void); int main(int n, char **v) { n > 1 ? one() : two(); }"
+    work.record(work.write("main.c", main), "one.c", "two.c")
+    work.fprof("record", "./program", "one")
+    lines = work.fprof("diff").stdout.splitlines()
+    assert sorted(line.split()[5] for line in lines if line.endswith("init")) == ["gone", "new"]
+
+
+def test_a_gate_that_cannot_be_judged_does_not_pass(work):
+    play(work, "alpha{ }")
+    play(work, "alpha{ }")
+    gate = "diff", "--fail-if", "calls>5%"
+    work.fprof(*gate)
+    assert "leave no calls" in work.fprof(*gate, "--focus", "omega", status=1).stderr
+    (work / "fprof.out").write_bytes((work / "fprof.out").read_bytes()[:-3])
+    assert "it is incomplete" in work.fprof(*gate, status=1).stderr

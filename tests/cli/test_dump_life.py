@@ -224,6 +224,15 @@ def test_only_a_name_with_the_rank_gets_no_suffix(work, recorder, pattern, names
     assert files_in(work) == names
 
 
+def test_ranks_win_over_an_older_serial_run(work, linked):
+    work.run(linked, "work=1")
+    os.utime(work / "fprof.out", (0, 0))
+    run_job(work, [linked], 2, 5)
+    for operands in [], ["fprof.out"]:
+        profile = work.profile(*operands)
+        assert profile.paths() == calls_of_work(10, runs=2) and "both" in profile.warnings
+
+
 def test_jobs_of_different_sizes_never_mix(work, linked):
     earlier = None
     for leaves, size in enumerate([4, 4, 2, 2, 4, 1, 3], 1):

@@ -218,3 +218,12 @@ def test_control_characters_reach_no_message(work):
                       ["symbolize", dump], ["top", "--focus", HOSTILE, dump],
                       ["record", f"./no{HOSTILE}"], [HOSTILE], ["top", f"--{HOSTILE}"]):
         assert "LINE" in harmless(work.fprof(*arguments, status=None, text=False).stderr)
+
+
+def test_constructors_with_long_parameters_are_not_taken_for_variants(work):
+    work.record(work.write("a.cpp", """
+        struct a_type_with_a_name_of_more_than_thirty_two_letters {};
+        struct V { V(int) {} V(a_type_with_a_name_of_more_than_thirty_two_letters); };
+        V::V(a_type_with_a_name_of_more_than_thirty_two_letters) {}
+        int main() { V a(1), b(a_type_with_a_name_of_more_than_thirty_two_letters{}); }"""))
+    assert set(rows(work)) == {"main", "V::V (a.cpp:3)", "V::V (a.cpp:4)"}
