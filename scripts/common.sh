@@ -8,12 +8,12 @@ build=${FPROF_BUILD:-$root/build}
 build_packages=(cmake make gcc libc6-dev libzstd-dev libelf-dev libdw-dev libiberty-dev)
 test_packages=(
     g++ gfortran clang lld libclang-rt-dev libomp-dev libcmocka-dev python3-pytest zstd
-    pkg-config git bash-completion zsh fish man-db groff-base file dpkg-dev
+    pkg-config git bash-completion zsh fish man-db groff-base file dpkg-dev libdebuginfod1 llvm
 )
 large_packages=(
     valgrind duktape-dev nlohmann-json3-dev kcachegrind dbus chromium libdevel-nytprof-perl
     mpich libmpich-dev qemu-user gcc-aarch64-linux-gnu g++-aarch64-linux-gnu libc6-dev-arm64-cross
-    rustc meson
+    rustc
 )
 lint_packages=(clang-format clang-tidy shellcheck flake8 mypy)
 bench_packages=(g++ clang python3 time uftrace duktape-dev nlohmann-json3-dev)

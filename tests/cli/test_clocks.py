@@ -22,6 +22,12 @@ def starved_ns(work, *dump):
     return 0
 
 
+def ticker_of(job):
+    """It names itself once it runs, which may be after the program has started."""
+    wait_until(lambda: "fprof-ticker" in children_of(job.pid))
+    return children_of(job.pid)["fprof-ticker"]
+
+
 def test_long_sleep_is_timed_within_a_percent(work, errand):
     jobs = {
         (clock, source): work.start(FPROF, "record", "--clock", clock, "-o", clock + source, errand,
@@ -63,7 +69,7 @@ def assert_nap_is_precise(work, output):
 def test_lost_ticker_is_reported_and_replaced(work, errand, victim, number):
     with running(work, *SAMPLED, "--tick=300ms", errand, "work=5", "ready", "wait", "work=5",
                  "nap=5") as job:
-        os.kill(children_of(job.pid)["fprof-ticker"] if victim == "ticker" else job.pid, number)
+        os.kill(ticker_of(job) if victim == "ticker" else job.pid, number)
         wait_until(lambda: not (work / "fprof.out.live/ticker").exists())
         output = job.communicate("\n")[0]
     assert "stopped ticking" in assert_nap_is_precise(work, output)
@@ -72,7 +78,7 @@ def test_lost_ticker_is_reported_and_replaced(work, errand, victim, number):
 
 def test_frozen_clock_is_noticed_by_the_program(work, errand):
     with running(work, *SAMPLED, errand, "work=5", "ready", "wait", "nap=300", "work=5") as job:
-        ticker = children_of(job.pid)["fprof-ticker"]
+        ticker = ticker_of(job)
         stop(job.pid)
         stop(ticker)
         go_on(job)
@@ -86,7 +92,7 @@ def test_frozen_clock_is_noticed_by_the_program(work, errand):
 
 def test_starved_ticker_is_reported(work, errand):
     with running(work, *SAMPLED, "--tick=20ms", errand, "ready", "wait", "nap=500", "wait") as job:
-        ticker = children_of(job.pid)["fprof-ticker"]
+        ticker = ticker_of(job)
         stop(job.pid)  # or it would take the ticker for lost
         stop(ticker)
         go_on(job)
