@@ -1,4 +1,5 @@
 """Runs every command that the README and the walk-through show, in a copy of the project."""
+import os
 import re
 import shutil
 
@@ -48,8 +49,10 @@ def test_commands_work_as_shown(checkout, page):
     steps = blocks_of(ROOT / page)
     assert len(steps) > 5
     for command, shown in steps:
-        # The tests are only listed, or they would run themselves for ever.
-        command = re.sub(r"^(scripts/test( --all)?)", r"\1 --show-only", command)
+        # The tests are only listed, or they would run themselves for ever. --all would install
+        # the large packages, so it is given only if they were asked for.
+        listing = r"\1\2 --show-only" if os.environ.get("FPROF_TEST_ALL") else r"\1 --show-only"
+        command = re.sub(r"^(scripts/test)( --all)?", listing, command)
         done = checkout.run("bash", "-o", "pipefail", "-c", command, timeout=900)
         # Which rows make the top few is up to the machine.
         expected, found = calls_by_name(shown), calls_by_name(done.stdout)
