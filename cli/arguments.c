@@ -1,6 +1,7 @@
 #include "cli/arguments.h"
 
 #include "libfmt/text/suggest.h"
+#include "libfmt/text/text.h"
 
 enum { DEFAULT_LINES = 20, DEFAULT_BUDGET = 80000000 };
 
@@ -61,7 +62,7 @@ static bool refuse_option(struct request *request, const char *word) {
 
 // Whoever types "-o -- ./app" or "--focus --callers" has left the value out.
 static bool can_be_value(const struct command *command, const char *word) {
-    return word && (strncmp(word, "--", 2) != 0 || (word[2] && !long_option(command, word)));
+    return word && (!starts_with(word, "--") || (word[2] && !long_option(command, word)));
 }
 
 // Moves `*word` past a value that is a word of its own.

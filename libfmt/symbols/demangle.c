@@ -188,7 +188,7 @@ static const char *without_generics(const char *text, struct intern_table *texts
     AUTO_FREE char *copy = copy_text(text);
     size_t length = 0, depth = 0;
     for (const char *at = text; *at; at++) {
-        bool after_colons = ends_with(copy, length, "::") && strncmp(at, "<impl ", 6) != 0;
+        bool after_colons = ends_with(copy, length, "::") && !starts_with(at, "<impl ");
         bool after_name =
             length && (isalnum((unsigned char)copy[length - 1]) || copy[length - 1] == '_');
         if (*at == '<' && (depth || after_name || after_colons))
@@ -228,7 +228,7 @@ struct names demangle_symbol(const char *symbol, struct intern_table *texts) {
             run(cplus_demangle_v3_callback, core, OPTIONS | DMGL_RET_DROP, texts) ?: name;
         names.brief = brief_cxx(&names, texts);
         names.parameters = without_generics(last_parentheses(names.signature), texts);
-    } else if (strncmp(core, "__", 2) == 0 && in_module && in_module > core + 2) { // gfortran
+    } else if (starts_with(core, "__") && in_module && in_module > core + 2) { // gfortran
         AUTO_FREE char *qualified =
             format_text("%.*s::%s", (int)(in_module - core - 2), core + 2, in_module + 5);
         names.brief = intern_text(texts, qualified);

@@ -47,8 +47,9 @@ static inline void nesting_pass_until(struct nesting *nesting, uint64_t time_ns)
 
 void nesting_emit(struct nesting *nesting, enum event_kind kind, uint32_t function, uint64_t extra);
 
+#define PAUSE_TOKEN UINT64_MAX // for what a pause in recording suspends
+
 // `token` ties a resume to its suspend; 0 for none.
-#define PAUSE_TOKEN UINT64_MAX
 void nesting_enter(struct nesting *nesting, enum event_kind kind, uint32_t function,
                    uint64_t token);
 void nesting_leave(struct nesting *nesting, enum event_kind kind, uint64_t token);
