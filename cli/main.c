@@ -1,12 +1,12 @@
 #include <locale.h>
 #include <unistd.h>
 
-#include "cli/arguments.h"
-#include "cli/complete.h"
-#include "cli/console.h"
-#include "cli/help.h"
-#include "cli/output_file.h"
-#include "cli/values.h"
+#include "cli/args/arguments.h"
+#include "cli/args/complete.h"
+#include "cli/args/help.h"
+#include "cli/args/values.h"
+#include "cli/io/console.h"
+#include "cli/io/output_file.h"
 #include "libfmt/text/suggest.h"
 
 const struct command *const commands[] = {

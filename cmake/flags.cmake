@@ -50,3 +50,11 @@ function(fprof_require name library header package)
   target_link_libraries(fprof_${name} INTERFACE "${FPROF_${name}_LIBRARY}")
   target_include_directories(fprof_${name} SYSTEM INTERFACE "${FPROF_${name}_INCLUDE_DIR}")
 endfunction()
+
+# Every source under the folders, so that a new file needs no line in a list.
+function(fprof_sources variable)
+  list(TRANSFORM ARGN APPEND "/*.[cS]" OUTPUT_VARIABLE patterns)
+  file(GLOB_RECURSE found CONFIGURE_DEPENDS ${patterns})
+  list(TRANSFORM found REPLACE "/\\./" "/")
+  set(${variable} ${found} PARENT_SCOPE)
+endfunction()

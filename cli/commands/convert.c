@@ -1,7 +1,7 @@
 #include <unistd.h>
 
-#include "cli/reporting.h"
-#include "cli/values.h"
+#include "cli/args/values.h"
+#include "cli/commands/reporting.h"
 
 // kcachegrind takes a name for a prefix, and so loads these together.
 static char *thread_file(const char *prefix, size_t number) {

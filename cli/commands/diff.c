@@ -1,8 +1,8 @@
-#include "cli/console.h"
-#include "cli/output_file.h"
-#include "cli/reporting.h"
-#include "libfmt/profile/caveats.h"
-#include "libraw/format/dump_path.h"
+#include "cli/commands/reporting.h"
+#include "cli/io/console.h"
+#include "cli/io/output_file.h"
+#include "libfmt/query/caveats.h"
+#include "libraw/config/dump_path.h"
 
 static int compare(struct request *request, struct report *before, struct report *after) {
     struct output_file file;

@@ -1,4 +1,4 @@
-#include "cli/reporting.h"
+#include "cli/commands/reporting.h"
 
 static bool print(struct request *request, struct report *report) {
     return reporting_print(request, report, write_info);

@@ -3,13 +3,13 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "cli/console.h"
-#include "cli/launch.h"
-#include "cli/ticker.h"
-#include "libfmt/profile/caveats.h"
+#include "cli/io/console.h"
+#include "cli/record/launch.h"
+#include "cli/record/ticker.h"
+#include "libfmt/query/caveats.h"
 #include "libfmt/symbols/store_names.h"
 #include "libfmt/text/units.h"
-#include "libraw/format/settings.h"
+#include "libraw/config/settings.h"
 
 enum { DEFAULT_TICK_NS = 200000, STATUS_SIGNALED = 128 };
 

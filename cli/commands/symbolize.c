@@ -6,10 +6,10 @@
 #include <unistd.h>
 
 #include "cli/command.h"
-#include "cli/console.h"
-#include "cli/inputs.h"
-#include "cli/output_file.h"
-#include "libfmt/profile/caveats.h"
+#include "cli/io/console.h"
+#include "cli/io/inputs.h"
+#include "cli/io/output_file.h"
+#include "libfmt/query/caveats.h"
 #include "libfmt/symbols/store_names.h"
 #include "libfmt/text/units.h"
 

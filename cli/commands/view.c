@@ -3,11 +3,11 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "cli/console.h"
-#include "cli/output_file.h"
-#include "cli/reporting.h"
-#include "libfmt/profile/caveats.h"
-#include "libraw/format/settings.h"
+#include "cli/commands/reporting.h"
+#include "cli/io/console.h"
+#include "cli/io/output_file.h"
+#include "libfmt/query/caveats.h"
+#include "libraw/config/settings.h"
 
 #define VIEWER "kcachegrind"
 #define ELSEWHERE "take a file elsewhere with: fprof convert -o callgrind.out"

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "libfmt/profile/call_tree.h"
-#include "libfmt/profile/report.h"
+#include "libfmt/query/report.h"
 
 enum { P50, P90, P99, PERCENTILES };
 

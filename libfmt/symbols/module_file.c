@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "libfmt/text/text.h"
-#include "libraw/format/clock.h"
+#include "libraw/os/clock.h"
 
 #define SYSTEM_DEBUG_DIR "/usr/lib/debug"
 

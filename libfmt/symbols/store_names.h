@@ -2,7 +2,7 @@
 #pragma once
 
 #include "libfmt/symbols/symbols.h"
-#include "libraw/format/salvage.h"
+#include "libraw/store/salvage.h"
 
 struct naming_tally {
     size_t functions, named, placed;

@@ -1,7 +1,7 @@
 #include "libraw/format/compressor.h"
 
-#include "libraw/format/kernel.h"
 #include "libraw/format/repeats.h"
+#include "libraw/os/kernel.h"
 
 // zstd has changed the names of these values, but not the numbers.
 enum { HUFFMAN_ALWAYS = 1, HUFFMAN_NEVER = 2 };

@@ -1,6 +1,6 @@
 // The records that have only a head.
 #include "libraw/format/encoder.h"
-#include "libraw/format/kernel.h"
+#include "libraw/os/kernel.h"
 
 enum { NAMES_RECORD_BYTES = 1 << 20 };
 

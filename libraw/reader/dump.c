@@ -7,9 +7,9 @@
 #include <unistd.h>
 #include <zstd.h>
 
-#include "libraw/format/salvage.h"
-#include "libraw/format/settings.h"
+#include "libraw/config/settings.h"
 #include "libraw/reader/survey.h"
+#include "libraw/store/salvage.h"
 
 enum { DAMAGE_LISTED = 5 };
 

@@ -1,8 +1,8 @@
-set(core_sources ${format_sources}
-  api_control.c api_marks.c api_spans.c context_switch.c frame.c hook_cost.c hooks.c id_table.c
-  lifecycle.c loaded_module.c mark_writer.c private_string.c process.c registry.c session.c
-  shadow_stack.c slow_path.c spool_writer.c thread.c thread_pool.c timer.c vdso.c warning.c)
-set(wrapper_sources wrap_cleanup.c wrap_context.c wrap_libc.c wrap_unwinder.c)
+fprof_sources(core_sources .)
+list(FILTER core_sources EXCLUDE REGEX "/(wrap_[a-z_]*|real_functions|keep_linked)\\.[cS]$")
+list(APPEND core_sources ${shared_sources})
+fprof_sources(wrapper_sources interpose)
+list(FILTER wrapper_sources INCLUDE REGEX "/wrap_[a-z_]*\\.[cS]$")
 
 # The runtime is built one way, whatever the build around it asks for.
 set(CMAKE_INTERPROCEDURAL_OPTIMIZATION OFF)
@@ -16,15 +16,15 @@ else()
   # Outlined atomics are calls, and would give the hooks a stack frame.
   add_compile_options(-mno-outline-atomics -mbranch-protection=none)
 endif()
-set_source_files_properties(frame.c ../format/encode_events.c PROPERTIES COMPILE_OPTIONS -O3)
+set_source_files_properties(thread/frame.c ../format/encode_events.c PROPERTIES COMPILE_OPTIONS -O3)
 # Pairing the two stores to the shadow stack takes more instructions than it saves.
-set_source_files_properties(hooks.c PROPERTIES COMPILE_OPTIONS -fno-tree-slp-vectorize)
-set_source_files_properties(private_string.c PROPERTIES COMPILE_OPTIONS
+set_source_files_properties(hooks/hooks.c PROPERTIES COMPILE_OPTIONS -fno-tree-slp-vectorize)
+set_source_files_properties(support/private_string.c PROPERTIES COMPILE_OPTIONS
   "-O3;-fno-builtin;$<$<C_COMPILER_ID:GNU>:-fno-tree-loop-distribute-patterns>")
 
 # The shared library is libfprof.so.1. It is bound at once, since lazy binding takes kilobytes of
 # the program's stack, and never unloaded, since threads keep pointers into it.
-add_library(fprof_shared SHARED ${core_sources} ${wrapper_sources} real_functions.c)
+add_library(fprof_shared SHARED ${core_sources} ${wrapper_sources} interpose/real_functions.c)
 target_link_libraries(fprof_shared PRIVATE fprof_flags fprof_zstd)
 target_link_options(fprof_shared PRIVATE
   "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map"
@@ -33,7 +33,7 @@ set_target_properties(fprof_shared PROPERTIES ${FPROF_OUTPUT_PROPERTIES} SUFFIX 
   LINK_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
 
 # libfprof.so is a linker script that adds the anchor, so a bare -lfprof works anywhere.
-add_library(fprof_anchor_object OBJECT anchor.c)
+add_library(fprof_anchor_object OBJECT interpose/keep_linked.c)
 target_link_libraries(fprof_anchor_object PRIVATE fprof_flags)
 add_custom_command(OUTPUT "${FPROF_BUILD_LIBDIR}/libfprof_anchor.o"
   COMMAND "${CMAKE_COMMAND}" -E copy $<TARGET_OBJECTS:fprof_anchor_object>

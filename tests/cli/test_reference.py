@@ -43,7 +43,7 @@ def offered(work, *words):
 
 def accepted(work, command, sections):
     """Asks the parser about every option that its table or the manual has for any command."""
-    table = re.findall(r'^    \{"([a-z-]+)", ', (ROOT / "cli/options.c").read_text(), re.M)
+    table = re.findall(r'^    \{"([a-z-]+)", ', (ROOT / "cli/args/options.c").read_text(), re.M)
     options = {}
     for option in {f"--{name}" for name in table} | set(declared("".join(sections.values()))):
         complaint = work.fprof(command, option, "--help", status=None).stderr

@@ -13,7 +13,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "libfmt/profile/caveats.h"
+#include "libfmt/query/caveats.h"
 #include "libfmt/writers/writers.h"
 #include "libraw/reader/unpacker.h"
 

@@ -3,8 +3,8 @@
 #include <unistd.h>
 
 #include "libraw/base/memory.h"
-#include "libraw/format/dump_path.h"
-#include "libraw/format/settings.h"
+#include "libraw/config/dump_path.h"
+#include "libraw/config/settings.h"
 #include "tests/unit/unit.h"
 
 #define REFUSED UINT64_MAX

@@ -1,0 +1,128 @@
+#include "cli/args/values.h"
+
+#include <math.h>
+#include <strings.h>
+
+#include "libraw/config/settings.h"
+
+// Whoever types "--budget 80" does not mean bytes.
+enum { LEAST_BARE_SIZE = 4096 };
+
+#define BLANKS " \t\r\n"
+
+static char *trimmed(const char *text, size_t length) {
+    for (; length && strchr(BLANKS, *text); length--)
+        text++;
+    while (length && strchr(BLANKS, text[length - 1]))
+        length--;
+    return checked(strndup(text, length));
+}
+
+static bool is_blank(const char *text) {
+    return !text[strspn(text, BLANKS)];
+}
+
+bool value_refuse(struct value value, const char *expected) {
+    return fail(value.messages, "--%s takes %s, not '%s'", value.option->name, expected,
+                value.text);
+}
+
+bool value_count(struct value value, size_t least, size_t *count) {
+    char *end;
+    long long number = strtoll(value.text, &end, 10);
+    *count = (size_t)number;
+    return (end != value.text && is_blank(end) && number >= (long long)least &&
+            number <= UINT32_MAX) ||
+           value_refuse(value,
+                        least ? "a whole number above 0, such as 10" : "a whole number such as 10");
+}
+
+static bool parse_percent(const char *text, bool needs_sign, double *percent) {
+    char *end;
+    *percent = strtod(text, &end);
+    const char *sign = end + strspn(end, BLANKS);
+    return end != text && isfinite(*percent) && *percent >= 0 && is_blank(sign + (*sign == '%')) &&
+           (*sign == '%' || !needs_sign || *percent == 0);
+}
+
+bool value_percent(struct value value, double *percent) {
+    return (parse_percent(value.text, false, percent) && *percent <= 100) ||
+           value_refuse(value, "a percentage from 0 to 100, such as 0.5");
+}
+
+bool value_size(struct value value, uint64_t *bytes) {
+    bool is_bare = !value.text[strspn(value.text, BLANKS "0123456789.")];
+    uint64_t least = !strpbrk(value.text, "123456789") ? 0 : is_bare ? LEAST_BARE_SIZE : 1;
+    return (parse_size(value.text, bytes) && *bytes >= least) ||
+           value_refuse(value, "a size with its unit, such as 80M or 2G");
+}
+
+bool value_duration(struct value value, uint64_t *ns) {
+    return parse_duration(value.text, ns) ||
+           value_refuse(value, "a duration with its unit, such as 10us or 1.5ms");
+}
+
+bool value_window(struct value value, struct filter_options *filter) {
+    if (filter->has_window)
+        return fail(value.messages, "--time may be given only once");
+    const char *dots = strstr(value.text, "..");
+    AUTO_FREE char *from = trimmed(value.text, dots ? (size_t)(dots - value.text) : 0);
+    filter->has_window = true;
+    filter->from_ns = 0;
+    filter->to_ns = UINT64_MAX;
+    if (!dots || dots[2] == '.' || (*from && !parse_duration(from, &filter->from_ns)) ||
+        (!is_blank(dots + 2) && !parse_duration(dots + 2, &filter->to_ns)))
+        return value_refuse(value, "two times with their units, such as 10ms..1.5s, 2s.. or ..2s");
+    return filter->from_ns < filter->to_ns || value_refuse(value, "the earlier time first");
+}
+
+bool value_gate(struct value value, struct gate *gate) {
+    size_t length = strcspn(value.text, ">");
+    AUTO_FREE char *name = trimmed(value.text, length);
+    for (gate->figure = 0; value.text[length] && gate->figure < GATED_FIGURES; gate->figure++)
+        if (strcasecmp(name, gated_figure_names[gate->figure]) == 0 &&
+            parse_percent(value.text + length + 1, true, &gate->percent))
+            return true;
+    return value_refuse(value, "calls, self or total and a limit, in quotes, such as 'calls>5%'");
+}
+
+char *choices_text(struct choice (*choice)(size_t index)) {
+    char *text = copy_text(choice(0).name);
+    for (size_t i = 1; choice(i).name; i++) {
+        AUTO_FREE char *before = text;
+        text = format_text("%s%s%s", before, choice(i + 1).name ? ", " : " or ", choice(i).name);
+    }
+    return text;
+}
+
+bool value_choice(struct value value, size_t *index) {
+    AUTO_FREE char *word = trimmed(value.text, strlen(value.text));
+    for (*index = 0; value.option->choice(*index).name; ++*index)
+        if (strcasecmp(word, value.option->choice(*index).name) == 0)
+            return true;
+    AUTO_FREE char *choices = choices_text(value.option->choice);
+    return value_refuse(value, choices);
+}
+
+static void add_column(struct ranking_options *ranking, size_t column) {
+    for (size_t i = 0; i < ranking->column_count; i++)
+        if (ranking->columns[i] == column)
+            return;
+    ranking->columns[ranking->column_count++] = (enum column)column;
+}
+
+bool value_columns(struct value value, struct ranking_options *ranking) {
+    AUTO_FREE char *list = trimmed(value.text, strlen(value.text));
+    ranking->adds_to_default |= *list == '+';
+    char *rest;
+    const char *word = strtok_r(list, ",+" BLANKS, &rest) ?: "";
+    for (; word; word = strtok_r(NULL, ",+" BLANKS, &rest)) {
+        size_t first = 0;
+        bool is_all = strcasecmp(word, "all") == 0;
+        if (!is_all && !value_choice((struct value){word, value.option, value.messages}, &first))
+            return false;
+        for (size_t column = first; column < (is_all ? COLUMNS : first + 1); column++)
+            add_column(ranking, column);
+    }
+    return true;
+}

@@ -1,0 +1,125 @@
+#include "libfmt/query/caveats.h"
+
+#include <inttypes.h>
+
+#include "libfmt/text/units.h"
+
+char *ending_text(enum ending ending, uint32_t code) {
+    switch (ending) {
+    case ENDING_LIVE:
+        return copy_text("is still running");
+    case ENDING_EXITED:
+        return format_text("exited with status %u", code);
+    case ENDING_SIGNALED:
+        return format_text("was killed by signal %u (SIG%s)", code,
+                           sigabbrev_np((int)code) ?: "RT");
+    case ENDING_VANISHED:
+        return copy_text("was killed, or replaced by exec");
+    case ENDING_CLOSED:
+        return copy_text("closed the dump");
+    case ENDING_CUT:
+        return format_text("stopped recording early (%s)",
+                           code ? strerror((int)code) : "the dump reached its maximum size");
+    default:
+        return copy_text("has no recorded end (the dump was cut short, or its .live folder was "
+                         "lost or could not be written)");
+    }
+}
+
+bool caveats_warn_of_ending(const struct dump *dump, enum ending ending,
+                            struct messages *messages) {
+    const struct process *first = NULL;
+    size_t count = 0;
+    ARRAY_EACH(process, dump->processes)
+        if (process->ending == ending && !count++)
+            first = process;
+    if (!first)
+        return false;
+    AUTO_FREE char *title = process_title(first), *how = ending_text(ending, first->ending_code);
+    warn_user(messages, "%s is incomplete: process %s %s%s",
+              dump->sources.items[first->source].name, title, how,
+              count > 1 ? format_short(", and so for %zu more", count - 1).text : "");
+    return true;
+}
+
+static void warn_of_damage(const struct report *report, struct messages *messages) {
+    const struct findings *findings = &report->findings;
+    ARRAY_EACH(damage, findings->damage)
+        warn_user(messages, "%s is damaged at offset %" PRIu64 ": %s skipped",
+                  report->dump.sources.items[damage->source].name, damage->offset,
+                  format_count(damage->size, "byte").text);
+    if (findings->damaged_places > findings->damage.count)
+        warn_user(messages, "%" PRIu64 " places are damaged in all: %s skipped",
+                  findings->damaged_places, format_size(findings->damaged_bytes).text);
+    struct short_text lost_calls = format_count((findings->lost_events + 1) / 2, "call");
+    if (findings->lost_events && findings->lost_ns)
+        warn_user(messages,
+                  "about %s lost, so counts are too low; "
+                  "the %s that is known to have passed shows as [lost]",
+                  lost_calls.text, format_duration(findings->lost_ns).text);
+    else if (findings->lost_events)
+        warn_user(messages, "about %s lost, so counts are too low", lost_calls.text);
+    else if (findings->damaged_places)
+        warn_user(messages, "any calls in the damaged bytes are lost");
+}
+
+static void warn_of_clock(const struct dump *dump, struct messages *messages) {
+    ARRAY_EACH(process, dump->processes)
+        if (process->clock_stalled)
+            warn_user(
+                messages,
+                "the sampled clock stopped ticking, so time from before that was noticed may be "
+                "on the wrong calls; the precise clock took over");
+    ARRAY_EACH(run, dump->runs)
+        if (run->end_ns > run->monotonic_ns &&
+            run->starved_ns > (run->end_ns - run->monotonic_ns) / 10)
+            warn_user(messages,
+                      "the sampled clock was starved for %s of %s, so short times are coarser than "
+                      "a tick; leave it a free core, or use --clock precise",
+                      format_duration(run->starved_ns).text,
+                      format_duration(run->end_ns - run->monotonic_ns).text);
+}
+
+void caveats_collect(const struct report *report, struct messages *messages) {
+    const struct findings *findings = &report->findings;
+    warn_of_damage(report, messages);
+    caveats_warn_of_ending(&report->dump, ENDING_CUT, messages);
+    caveats_warn_of_ending(&report->dump, ENDING_NONE, messages);
+    caveats_warn_of_ending(&report->dump, ENDING_LIVE, messages);
+    if (findings->forced_exits || findings->stray_exits)
+        warn_user(messages,
+                  "repaired %s and %s after jumps that could not be seen; counts are exact, "
+                  "but some calls may be under the wrong caller",
+                  format_count(findings->forced_exits, "missing exit").text,
+                  format_count(findings->stray_exits, "unmatched exit").text);
+    warn_of_clock(&report->dump, messages);
+    if (report->filter.from_ns > report->end_ns && report->end_ns)
+        warn_user(messages, "--time starts at %s, but the last event is at %s",
+                  format_duration(report->filter.from_ns).text,
+                  format_duration(report->end_ns).text);
+}
+
+bool caveats_is_whole(const struct report *report) {
+    ARRAY_EACH(process, report->dump.processes)
+        if (process->ending <= ENDING_LIVE || process->ending == ENDING_CUT)
+            return false;
+    return !report->findings.lost_events && !report->findings.damaged_places;
+}
+
+bool caveats_require_events(const struct dump *dump, struct messages *messages) {
+    if (dump->functions.count > PSEUDO_FUNCTIONS || dump->has_marks)
+        return true;
+    const char *name = dump->sources.items[0].name;
+    ARRAY_EACH(process, dump->processes) {
+        AUTO_FREE char *how = ending_text(process->ending, process->ending_code);
+        if (process->ending == ENDING_CUT || process->ending == ENDING_NONE)
+            return fail(messages, "%s is incomplete and holds no calls: the program %s", name, how);
+    }
+    return fail(
+        messages,
+        "%s holds no calls. Build the program with -finstrument-functions (gcc, gfortran) or "
+        "-finstrument-functions-after-inlining (clang). A static program must also link the "
+        "runtime: $(pkg-config --static --libs fprof). A paused one must be started, and "
+        "LD_PRELOAD must reach the program",
+        name);
+}

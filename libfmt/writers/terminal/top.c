@@ -1,0 +1,109 @@
+#include <inttypes.h>
+
+#include "libfmt/text/text.h"
+#include "libfmt/text/units.h"
+#include "libfmt/writers/terminal/advice.h"
+#include "libfmt/writers/terminal/summary.h"
+
+static struct short_text number_text(const struct ranking *ranking, const struct ranked_line *line,
+                                     enum column column) {
+    uint64_t value = line->values[column];
+    if (column_specs[column].type == TYPE_COUNT)
+        return format_short("%" PRIu64, value);
+    if (column_specs[column].type == TYPE_PERCENT)
+        return format_percent(value, ranking->total_ns);
+    bool is_marked = column == COLUMN_SELF && line->is_unresolved;
+    return format_short("%s%s", is_marked ? "~" : "", format_duration(value).text);
+}
+
+static void add_figure(struct table *table, const struct report *report,
+                       const struct ranking *ranking, const struct ranked_line *line,
+                       enum column column) {
+    if (ranking_is_below_tick(report, line, column))
+        table_add_figure(table, "?");
+    else if (!ranking_knows(report, line, column))
+        table_add_figure(table, "-");
+    else if (column == COLUMN_FILE || column == COLUMN_MODULE)
+        table_add_figure(table, path_name(line->texts[column]));
+    else if (column_specs[column].type == TYPE_TEXT)
+        table_add_figure(table, line->texts[column]);
+    else
+        table_add_figure(table, number_text(ranking, line, column).text);
+}
+
+static bool was_asked_for(const struct ranking_options *options, enum column column) {
+    for (size_t i = 0; i < options->column_count; i++)
+        if (options->columns[i] == column)
+            return true;
+    return column == options->sort;
+}
+
+static void choose_expendable(struct table *table, const enum column *columns,
+                              const struct ranking_options *options) {
+    static const enum column least_telling_first[] = {
+        COLUMN_MIN,  COLUMN_TOTAL_PERCENT, COLUMN_AVG,      COLUMN_MAX,   COLUMN_SELF_PERCENT,
+        COLUMN_MEAN, COLUMN_LEAST,         COLUMN_GREATEST, COLUMN_TOTAL,
+    };
+    for (size_t rank = 0; rank < COUNT_OF(least_telling_first); rank++)
+        for (uint32_t i = 0; i < table->figure_count; i++)
+            if (columns[i] == least_telling_first[rank] && !was_asked_for(options, columns[i]))
+                ARRAY_PUSH(table->expendable, i);
+}
+
+// Returns whether any line is marked as unresolved.
+static bool put_table(const struct report *report, const struct ranking *ranking, size_t count,
+                      const struct output_options *options) {
+    struct table table = {0};
+    enum column columns[COLUMNS] = {0};
+    for (size_t i = 0; i < ranking->column_count; i++)
+        if (ranking->columns[i] != COLUMN_NAME)
+            columns[table.figure_count++] = ranking->columns[i];
+    choose_expendable(&table, columns, &options->ranking);
+
+    for (size_t i = 0; i < table.figure_count; i++)
+        table_add_figure(&table, column_specs[columns[i]].name);
+    table_add_name(&table, 0, "name", "");
+    bool has_marks = false;
+    for (size_t row = 0; row < count; row++) {
+        const struct ranked_line *line = &ranking->lines.items[row];
+        for (size_t i = 0; i < table.figure_count; i++) {
+            add_figure(&table, report, ranking, line, columns[i]);
+            has_marks |= line->is_unresolved && columns[i] == COLUMN_SELF;
+        }
+        table_add_name(&table, 0, line->texts[COLUMN_NAME], "");
+    }
+    table_print(&table, &options->screen);
+    return has_marks;
+}
+
+static void put_ranking(struct report *report, const struct ranking *ranking,
+                        const struct output_options *options) {
+    const struct screen *screen = &options->screen;
+    size_t count = MINIMUM(options->max_lines ?: SIZE_MAX, ranking->lines.count);
+    summary_put(report, screen, ranking->calls, ranking->total_ns);
+    bool has_marks = put_table(report, ranking, count, options);
+    if (count < ranking->lines.count)
+        note_put(screen, "… %zu more; -n 0 shows all", ranking->lines.count - count);
+    if (has_marks)
+        note_put(screen, "~ is mostly below what the clock can resolve.");
+    if (report->dump.clock.tick_ns)
+        note_put(screen, "The clock ticks every %s; ? is too short for it to tell.",
+                 format_duration(report->dump.clock.tick_ns).text);
+    if (!report->options.raw_times)
+        note_put(screen, "%s of recording overhead is subtracted; --raw-times keeps it.",
+                 format_duration(ranking->subtracted_ns).text);
+    if (options->ranking.grouping == BY_FUNCTIONS)
+        advice_put(report, ranking, screen);
+}
+
+bool write_top(struct report *report, const struct output_options *options) {
+    struct ranking_options wanted = options->ranking;
+    // Several dumps are most often the ranks of one job.
+    wanted.compares_processes = report->dump.runs.count > 1 && report->threads.count > 1;
+    struct ranking ranking;
+    bool built = ranking_build(&ranking, report, &wanted, options->names);
+    if (built)
+        put_ranking(report, &ranking, options);
+    ranking_free(&ranking);
+    return built;
+}

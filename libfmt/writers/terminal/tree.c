@@ -1,0 +1,106 @@
+#include <inttypes.h>
+
+#include "libfmt/text/units.h"
+#include "libfmt/writers/terminal/summary.h"
+
+enum { FIGURE_TOTAL, FIGURE_PERCENT, FIGURE_SELF, FIGURE_CALLS, FIGURES };
+
+struct printer {
+    struct table table;
+    const struct rows *rows;
+    const outline *branches;
+};
+
+static void add_line(struct printer *printer, const struct branch *branch, const char *name,
+                     const char *note) {
+    table_add_figure(&printer->table, format_duration(branch->total_ns).text);
+    table_add_figure(&printer->table,
+                     format_percent(branch->total_ns, printer->branches->items[0].total_ns).text);
+    table_add_figure(&printer->table, format_duration(branch->self_ns).text);
+    table_add_figure(&printer->table, format_short("%" PRIu64, branch->calls).text);
+    table_add_name(&printer->table, branch->depth - 1, name, note);
+}
+
+static struct short_text recursion_note(const struct branch *branch) {
+    if (branch->partners)
+        return format_short(" +%zu (cycle, %zu deep)", branch->partners, branch->recursion);
+    return branch->recursion ? format_short(" (%zu deep)", branch->recursion)
+                             : (struct short_text){""};
+}
+
+static void add_branch(struct printer *printer, const struct branch *branch) {
+    AUTO_FREE char *title = row_title(&printer->rows->list.items[branch->row]);
+    AUTO_FREE char *note =
+        format_text("%s%s", recursion_note(branch).text, branch->is_cut ? " …" : "");
+    add_line(printer, branch, title, note);
+}
+
+// One line for the siblings from `first` on.
+static void add_folded(struct printer *printer, const struct branch *first,
+                       const struct branch *end) {
+    struct branch sum = {.depth = first->depth};
+    for (const struct branch *branch = first; branch < end; branch++) {
+        sum.total_ns += branch->total_ns;
+        sum.self_ns += branch->self_ns;
+        sum.calls += branch->calls;
+    }
+    add_line(printer, &sum, format_short("… %td more", end - first).text, "");
+}
+
+static void add_branches(struct printer *printer) {
+    const struct branch *branches = printer->branches->items;
+    const struct branch *parent = branches, *next = branches + parent->first_child;
+    for (;;) {
+        const struct branch *end = branches + parent->first_child + parent->child_count;
+        if (next < end && next->is_shown) {
+            add_branch(printer, next);
+            parent = next;
+            next = branches + parent->first_child;
+            continue;
+        }
+        if (next < end)
+            add_folded(printer, next, end);
+        if (parent == branches)
+            return;
+        next = parent + 1;
+        parent = branches + parent->parent;
+    }
+}
+
+static bool *focused_rows(const struct report *report, const struct rows *rows) {
+    if (!report->options.filter.focus.count)
+        return NULL;
+    bool *focused = allocate_zeroed(rows->list.count, sizeof *focused);
+    for (size_t i = 0; i < report->dump.functions.count; i++)
+        focused[rows->row_of[i]] |= report->filter.rules[i] & RULE_FOCUS;
+    return focused;
+}
+
+static void put_outline(const outline *branches, const struct rows *rows,
+                        const struct output_options *options) {
+    bool callers = options->outline.callers;
+    const char *const headings[FIGURES] = {callers ? "share" : "total", "%", "self", "calls"};
+    struct printer printer = {{.figure_count = FIGURES}, rows, branches};
+    ARRAY_PUSH(printer.table.expendable, FIGURE_SELF);
+    for (size_t i = 0; i < FIGURES; i++)
+        table_add_figure(&printer.table, headings[i]);
+    table_add_name(&printer.table, 0, callers ? "name, then callers" : "name", "");
+    add_branches(&printer);
+    table_print(&printer.table, &options->screen);
+}
+
+bool write_tree(struct report *report, const struct output_options *options) {
+    const struct rows *rows = report_rows(report, options->names);
+    struct profile profile;
+    bool built = profile_build(&profile, report, rows, false);
+    if (built) {
+        AUTO_FREE bool *focused = focused_rows(report, rows);
+        outline branches = {0};
+        outline_build(&branches, &profile, &options->outline, focused);
+        summary_put(report, &options->screen, profile.calls, profile.total_ns);
+        put_outline(&branches, rows, options);
+        outline_free(&branches);
+    }
+    profile_free(&profile);
+    return built;
+}

@@ -1,0 +1,50 @@
+// The clocks that the runtime and `fprof record` must agree on.
+#pragma once
+
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <time.h>
+
+#include "libraw/format/format.h"
+#include "libraw/os/kernel.h"
+
+#define NS_PER_SECOND UINT64_C(1000000000)
+
+// The sampled clock: a file beside the spools, into which `record` keeps storing the time.
+#define TICKER_FILE "/ticker"
+#define TICKER_STOPPED UINT64_MAX
+
+struct ticker_page {
+    _Atomic uint64_t ticks;
+    uint32_t tick_ns;
+    uint32_t clock_source;
+    _Atomic bool has_failed; // it stopped before `record` was done with it
+};
+
+static inline uint64_t counter_read(void) {
+#if defined(__x86_64__)
+    return __builtin_ia32_rdtsc();
+#else
+    uint64_t ticks;
+    __asm__ volatile("mrs %0, cntvct_el0" : "=r"(ticks));
+    return ticks;
+#endif
+}
+
+static inline uint64_t timespec_ns(struct timespec time) {
+    return (uint64_t)time.tv_sec * NS_PER_SECOND + (uint64_t)time.tv_nsec;
+}
+
+// Returns 0 if the clock cannot be read.
+static inline uint64_t kernel_clock_ns(clockid_t clock) {
+    struct timespec now = {0};
+    KERNEL(SYS_clock_gettime, clock, &now);
+    return timespec_ns(now);
+}
+
+// The CPU's counter where the kernel itself keeps time by it, unless FPROF_CLOCK_SOURCE objects.
+enum clock_source clock_source_choose(void);
+
+// Whether FPROF_CLOCK_SOURCE is unset, or one of these:
+#define WANTED_CLOCK_SOURCE "counter or monotonic"
+bool clock_source_is_valid(void);

@@ -1,0 +1,8 @@
+// What one hook adds to the interval around it, measured here and now so that readers can take
+// it out again.
+#pragma once
+
+#include "libraw/runtime/hooks/fast_path.h"
+
+// In nanoseconds, shifted by COST_SHIFT. Measured once for each mode. For the slow path only.
+uint32_t hook_cost(enum mode mode);

@@ -1,0 +1,79 @@
+// A hash table from nonzero keys to ids, which hooks read with no lock while one writer adds to it.
+//
+// A slot keeps its key for ever, and an outgrown table is never freed: a hook may still be in it.
+#pragma once
+
+#include <stdatomic.h>
+#include <stddef.h>
+
+#include "libraw/runtime/support/arch.h"
+
+struct id_slot {
+    _Atomic uint64_t key;
+    _Atomic uint64_t id;
+};
+
+struct id_slots {
+    uint64_t offset_mask;
+    uint32_t capacity, count;
+    struct id_slot slots[];
+};
+
+struct id_table {
+    struct id_slots *_Atomic current; // NULL while empty
+};
+
+// No key has this bit. Setting it hides a slot until its key is put again.
+#define ID_FORGOTTEN (UINT64_C(1) << 63)
+
+// Keys for text: FNV-1a, then hash_key.
+#define HASH_SEED UINT64_C(0xcbf29ce484222325)
+
+ALWAYS_INLINE uint64_t hash_byte(uint64_t hash, uint8_t byte) {
+    return (hash ^ byte) * UINT64_C(0x100000001b3);
+}
+
+static inline uint64_t hash_bytes(uint64_t hash, const void *bytes, size_t size) {
+    for (size_t i = 0; i < size; i++)
+        hash = hash_byte(hash, ((const uint8_t *)bytes)[i]);
+    return hash;
+}
+
+ALWAYS_INLINE uint64_t hash_key(uint64_t hash) {
+    return (hash | 1) & ~ID_FORGOTTEN;
+}
+
+ALWAYS_INLINE uint64_t id_hash(uint64_t key) {
+    return key * UINT64_C(0x9e3779b97f4a7c15) >> 32;
+}
+
+// Offsets are in bytes, which saves a hook two shifts.
+ALWAYS_INLINE struct id_slot *id_slot_at(struct id_slots *slots, uint64_t offset) {
+    return (struct id_slot *)((char *)slots->slots + (offset & slots->offset_mask));
+}
+
+// Returns 0 if the key is absent. The table must not be empty.
+ALWAYS_INLINE uint64_t id_table_probe(const struct id_table *table, uint64_t key) {
+    struct id_slots *slots = atomic_load_explicit(&table->current, memory_order_acquire);
+    for (uint64_t offset = id_hash(key);; offset += sizeof(struct id_slot)) {
+        const struct id_slot *slot = id_slot_at(slots, offset);
+        uint64_t found = atomic_load_explicit(&slot->key, memory_order_acquire);
+        if (LIKELY(found == key)) {
+            uint64_t id = atomic_load_explicit(&slot->id, memory_order_relaxed);
+            if (!id)
+                __builtin_unreachable();
+            return id;
+        }
+        if (!found)
+            return 0;
+    }
+}
+
+static inline uint32_t id_table_find(const struct id_table *table, uint64_t key) {
+    return atomic_load(&table->current) ? (uint32_t)id_table_probe(table, key) : 0;
+}
+
+// Returns false when out of memory.
+bool id_table_put(struct id_table *table, uint64_t key, uint32_t id);
+
+void id_table_forget(struct id_table *table, bool (*should_forget)(uint32_t id));

@@ -1,0 +1,126 @@
+// The runtime's part in a process's start, forks and exit.
+#include <pthread.h>
+#include <signal.h>
+#include <stdlib.h>
+
+#include "libraw/config/settings.h"
+#include "libraw/runtime/clock/timer.h"
+#include "libraw/runtime/ids/registry.h"
+#include "libraw/runtime/interpose/wrappers.h"
+#include "libraw/runtime/process/process.h"
+#include "libraw/runtime/process/session.h"
+#include "libraw/runtime/support/warning.h"
+#include "libraw/runtime/thread/slow_path.h"
+
+static void toggle(struct thread *thread, void *argument) {
+    (void)argument;
+    process_lock();
+    process_set_active(!process.active);
+    process_unlock();
+    thread_catch_up(thread);
+}
+
+static void on_toggle_signal(int signal) {
+    (void)signal;
+    slow_path(toggle, NULL);
+}
+
+static void install_toggle(struct thread *thread, void *argument) {
+    (void)thread, (void)argument;
+    const char *name = process.is_forbidden ? NULL : setting("FPROF_TOGGLE_SIGNAL");
+    if (!name)
+        return;
+    struct sigaction action = {.sa_handler = on_toggle_signal, .sa_flags = SA_RESTART | SA_ONSTACK};
+    int signal = parse_toggle_signal(name);
+    if (!signal || sigaction(signal, &action, NULL) != 0)
+        WARN("FPROF_TOGGLE_SIGNAL is ignored: it must be " WANTED_SIGNAL ", not ", name);
+}
+
+static void prepare_for_child(struct thread *thread, void *argument) {
+    (void)thread, (void)argument;
+    process_lock();
+    // Children that each started a dump of their own would move one another's aside.
+    if (process.active && !process.under_record)
+        session_open_default();
+    process_unlock();
+}
+
+// The slow path also mends a stale cursor, which the child could not: it has no ring to replay.
+static void before_fork(void) {
+    slow_path(prepare_for_child, NULL);
+}
+
+static void after_fork_in_child(void) {
+    if (process_is_prepared())
+        return;
+    if (process_page.pid) // emulators ignore MADV_WIPEONFORK
+        memset(&process_page, 0, sizeof(struct process_page));
+    process.fork_ticks = timer_now();
+    // A hook that was interrupted by the handler that forked must not reach the parent's ring.
+    if (local.thread && local.thread->block)
+        kernel_map(local.thread->block, sizeof *local.thread->block, PROT_READ | PROT_WRITE,
+                   MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
+}
+
+// QEMU makes a fork of vfork, and ignores madvise. It gives itself away by taking any advice.
+void fprof_internal_vforked(void) {
+    if (local.thread && KERNEL(SYS_madvise, &process_page, 1, -1) == 0)
+        after_fork_in_child();
+}
+
+// The first priority that programs may use: in a static program, theirs come after it.
+__attribute__((constructor(101))) static void at_load(void) {
+    wrappers_start();
+    if (wrappers_are_idle)
+        return;
+    pthread_atfork(before_fork, NULL, after_fork_in_child);
+    slow_path(install_toggle, NULL); // which also reads the settings, before the program can chdir
+}
+
+static void finish(struct thread *thread, void *status) {
+    thread->ends_process = true;
+    if (thread_is_bound(thread)) {
+        thread_catch_up(thread);
+        thread_flush(thread);
+    }
+    session_finish(*(int *)status);
+}
+
+void fprof_internal_exit(int status) {
+    if (process_is_prepared() && session_serial() && !session_is_late())
+        slow_path(finish, &status);
+}
+
+static void at_very_end(int status, void *argument) {
+    (void)argument;
+    fprof_internal_exit(status);
+}
+
+// Other libraries' destructors may follow this one. A handler that is registered during exit runs
+// after them all.
+__attribute__((destructor(101))) static void at_unload(void) {
+    if (process.configured)
+        on_exit(at_very_end, NULL);
+}
+
+static void begin_unload(struct thread *thread, void *argument) {
+    (void)thread, (void)argument;
+    registry_begin_unload();
+}
+
+static void end_unload(struct thread *thread, void *argument) {
+    (void)thread, (void)argument;
+    registry_end_unload();
+}
+
+int fprof_internal_dlclose(int (*real)(void *), void *handle) {
+    slow_path(begin_unload, NULL);
+    int result = real(handle);
+    slow_path(end_unload, NULL);
+    return result;
+}
+
+EXPORT void fprof_internal_unloaded(void) {
+    slow_path(begin_unload, NULL);
+    slow_path(end_unload, NULL);
+}

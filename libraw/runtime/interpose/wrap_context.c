@@ -1,0 +1,44 @@
+// The wrapper of swapcontext keeps nothing on the stack. A program may resume one context twice, or
+// copy a shared stack away and back, and neither preserves what lies below the caller's frame.
+#include <dlfcn.h>
+#include <gnu/libc-version.h>
+
+#include "libraw/runtime/interpose/wrappers.h"
+
+WRAP(swapcontext);
+
+static int swap_with_frame(ucontext_t *from, const ucontext_t *to) {
+    uint64_t token = fprof_internal_suspend(from, to);
+    int result = ((int (*)(ucontext_t *, const ucontext_t *))REAL(swapcontext))(from, to);
+    fprof_internal_resume(from, token);
+    return result;
+}
+
+static bool is_in_libc(void *function) {
+    struct dl_find_object module, libc;
+    return _dl_find_object(function, &module) == 0 &&
+           _dl_find_object((void *)gnu_get_libc_version, &libc) == 0 &&
+           module.dlfo_link_map == libc.dlfo_link_map;
+}
+
+struct swap {
+    void *function;
+    uint64_t token;
+};
+
+__attribute__((used)) static struct swap before_swapcontext(ucontext_t *from,
+                                                            const ucontext_t *to) {
+    // Another wrapper, such as a sanitizer's, would not pass our registers on.
+    void *real = REAL(swapcontext);
+    return is_in_libc(real) ? (struct swap){real, fprof_internal_suspend(from, to)}
+                            : (struct swap){(void *)swap_with_frame, 0};
+}
+
+ASM_FUNCTION("__wrap_swapcontext", ASM_SWAP_CONTEXT("before_swapcontext", "fprof_internal_resume"));
+
+WRAP(setcontext);
+EXPORT int __wrap_setcontext(const ucontext_t *to);
+int __wrap_setcontext(const ucontext_t *to) {
+    fprof_internal_suspend(NULL, to);
+    return ((int (*)(const ucontext_t *))REAL(setcontext))(to);
+}

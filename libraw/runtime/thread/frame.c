@@ -1,0 +1,191 @@
+#include "libraw/runtime/thread/frame.h"
+
+#include <sys/prctl.h>
+
+#include "libraw/runtime/clock/timer.h"
+#include "libraw/runtime/ids/registry.h"
+#include "libraw/runtime/process/process.h"
+#include "libraw/runtime/process/session.h"
+#include "libraw/store/salvage.h"
+
+// The kernel's id for the CPU clock of a thread.
+static uint64_t thread_cpu_ns(uint32_t tid) {
+    return kernel_clock_ns((clockid_t)(~tid << 3 | 6));
+}
+
+static void note_times(struct frame_facts *facts, const struct thread *thread) {
+    uint64_t cpu_ns = thread_cpu_ns(thread->tid);
+    if (cpu_ns >= thread->first_cpu_ns && cpu_ns) {
+        facts->cpu_ns = cpu_ns - thread->first_cpu_ns;
+        facts->wall_ns = monotonic_ns() - thread->first_wall_ns;
+    }
+}
+
+static void note_name(struct thread *thread) {
+    if (!thread->has_name)
+        KERNEL(SYS_prctl, PR_GET_NAME, thread->facts.name);
+    memcpy(thread->block->facts.name, thread->facts.name, sizeof thread->facts.name);
+}
+
+void frame_note_names(struct thread *thread) {
+    note_name(thread);
+    memcpy(thread->block->facts.track_name, thread->facts.track_name,
+           sizeof thread->facts.track_name);
+}
+
+void frame_note_thread(struct thread *thread) {
+    note_name(thread);
+    note_times(&thread->block->facts, thread);
+}
+
+uint32_t frame_span_depth(const struct thread *thread, uint32_t index) {
+    // A span outlives a helper that began it, and then belongs to the helper's caller.
+    const struct open_span *span = &thread->spans[index];
+    if (span->depth > thread->depth)
+        return thread->depth;
+    return span->depth - (span->depth && thread->calls[span->depth].function != span->host);
+}
+
+static void note_open_calls(struct thread *thread) {
+    struct spool_block *block = thread->block;
+    block->depth = thread->recording ? thread->depth : 0;
+    uint32_t told = told_depth(block->depth);
+    for (uint32_t i = 0; i < told; i++)
+        block->stack[i] = registry_function(thread->calls[block->depth - told + 1 + i].function);
+    block->span_count = thread->recording ? thread->span_count : 0;
+    for (uint32_t i = 0; i < block->span_count && i < MAX_TOLD_SPANS; i++)
+        block->spans[i] = (struct told_span){thread->spans[i].id, frame_span_depth(thread, i)};
+}
+
+static void empty_slots(struct spool_block *block, uint32_t position, uint32_t count) {
+    while (count) {
+        // In runs that do not wrap, so that the loop is vectorized.
+        uint32_t first = position % RING_SLOTS;
+        uint32_t run = count < RING_SLOTS - first ? count : RING_SLOTS - first;
+        uint64_t *slots = (uint64_t *)&block->ring[first];
+        for (uint64_t i = 0; i < run; i++)
+            slots[i] = position + i;
+        position += run;
+        count -= run;
+    }
+}
+
+// Events before thread->position are in the dump. `change` may alter the facts, which nobody reads
+// while the revision is odd.
+static void begin(struct thread *thread, void (*change)(struct thread *)) {
+    struct spool_block *block = thread->block;
+    uint32_t used = thread->position - block->start;
+    block->revision |= 1;
+    empty_slots(block, block->start + MAX_FRAME_EVENTS, used);
+    block->start = thread->position;
+    block->marks_size = 0;
+    block->facts.first_event += used;
+    if (change)
+        change(thread);
+    block->facts.track_pid = thread->facts.track_pid;
+    block->facts.track_tid = thread->facts.track_tid;
+    frame_note_names(thread);
+    thread->base = thread->now;
+    timer_begin_frame(&block->facts, thread->base);
+    note_open_calls(thread);
+    block->revision++;
+}
+
+void frame_begin(struct thread *thread) {
+    begin(thread, NULL);
+}
+
+static void introduce_thread(struct thread *thread) {
+    static _Atomic uint32_t last_key;
+    struct spool_block *block = thread->block;
+    block->facts = (struct frame_facts){.thread_key = ++last_key, .tid = thread->tid};
+    block->retired = false;
+    block->switches = process.switches;
+    thread->first_cpu_ns = thread_cpu_ns(thread->tid);
+    thread->first_wall_ns = monotonic_ns();
+}
+
+void frame_rebind(struct thread *thread) {
+    begin(thread, introduce_thread);
+}
+
+bool frame_bind(struct thread *thread) {
+    struct spool_block *block = session_add_block(thread->block);
+    if (!block) {
+        session_fail(-ENOMEM);
+        return false;
+    }
+    thread->block = block;
+    thread->session = session_serial();
+    // As if a full ring had been written: no cursor from the old block then matches a slot.
+    block->start = thread->position;
+    thread->position += RING_SLOTS;
+    frame_rebind(thread);
+    return true;
+}
+
+void frame_replay(struct thread *thread) {
+    const struct spool_block *block = thread->block;
+    for (; thread->position - block->start < MAX_FRAME_EVENTS; thread->position++) {
+        uint32_t id = slot_id(block->ring[thread->position % RING_SLOTS]);
+        if (id == CODE_NONE)
+            break;
+        const struct catalog_entry *entry = catalog_at(registry_catalog(), id);
+        thread->depth += entry && entry->kind == CATALOG_FUNCTION;
+        thread->depth -= id == CODE_EXIT;
+    }
+}
+
+void frame_write(struct thread *thread) {
+    struct frame_facts *facts = &thread->block->facts;
+    timer_end_frame(facts, thread->base);
+    struct frame_facts told = *facts;
+    if (thread->recording && thread->now > thread->base)
+        told.alive_ns = told.start_ns + ticks_to_ns(thread->now - thread->base, told.scale);
+    struct encoder *encoder = process_take_encoder();
+    struct piece frame =
+        encode_events(encoder, &process.facts, &told, thread->block, registry_catalog());
+    // The thread that ends the process has written the others' frames, and its last system call
+    // would tear a write of theirs.
+    process_lock();
+    if (!session_is_late() || thread->ends_process)
+        session_append(thread->session, frame);
+    process_unlock();
+    process_return_encoder(encoder);
+}
+
+static void read_foreign_name(struct frame_facts *facts) {
+    char path[64], name[32] = "";
+    struct packer text = packer_over(path, sizeof path);
+    pack_text(&text, "/proc/self/task/");
+    pack_decimal(&text, facts->tid);
+    pack_text(&text, "/comm");
+    size_t length = kernel_read_file(packer_text(&text), name, sizeof name);
+    if (length)
+        copy_string(facts->name, length, name); // without the newline
+}
+
+static void amend_foreign(struct frame_facts *facts, const void *context) {
+    const struct thread *thread = context;
+    uint32_t missed = process.switches - thread->block->switches;
+    timer_end_frame(facts, thread->base);
+    if (thread->block->retired)
+        return;
+    note_times(facts, thread);
+    if (!thread->has_name)
+        read_foreign_name(facts);
+    // Its open calls ran until now, or until a stop that it has not heard of.
+    uint64_t until =
+        missed ? process.switch_ticks[thread->block->switches % SWITCH_HISTORY] : timer_now();
+    if (thread->recording && missed <= SWITCH_HISTORY && until > thread->base)
+        facts->alive_ns = facts->start_ns + ticks_to_ns(until - thread->base, facts->scale);
+}
+
+void frame_write_foreign(struct thread *thread) {
+    struct encoder *encoder = process_take_encoder();
+    struct piece frame = snapshot_block(encoder, &process.facts, thread->block, registry_catalog(),
+                                        amend_foreign, thread);
+    if (frame.size)
+        session_append(thread->session, frame);
+    process_return_encoder(encoder);
+}

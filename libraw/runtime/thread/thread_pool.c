@@ -1,0 +1,143 @@
+#include "libraw/runtime/thread/thread_pool.h"
+
+#include <pthread.h>
+
+#include "libraw/runtime/clock/timer.h"
+#include "libraw/runtime/process/process.h"
+#include "libraw/runtime/thread/frame.h"
+#include "libraw/runtime/thread/slow_path.h"
+
+enum {
+    STACK_BYTES = 128 << 10,
+    KEYS_WITHOUT_MALLOC = 32, // for higher ones, pthread_setspecific allocates
+};
+
+#ifdef FPROF_STATIC
+// In a static program that has pthread_key_create, libgfortran calls these through weak references.
+__attribute__((used)) static const void *const needed_by_libgfortran[] = {
+    pthread_cond_broadcast, pthread_cond_destroy,     pthread_cond_init,
+    pthread_cond_wait,      pthread_create,           pthread_getspecific,
+    pthread_join,           pthread_mutex_destroy,    pthread_mutex_init,
+    pthread_mutex_lock,     pthread_mutex_trylock,    pthread_mutex_unlock,
+    pthread_rwlock_rdlock,  pthread_rwlock_tryrdlock, pthread_rwlock_trywrlock,
+    pthread_rwlock_unlock,  pthread_rwlock_wrlock,    pthread_self,
+};
+#endif
+
+static pthread_key_t exit_key;
+static _Atomic bool watching_exits;
+
+static void allow_adoption(struct thread *thread) {
+    enum thread_state running = THREAD_RUNNING;
+    if (atomic_compare_exchange_strong(&thread->state, &running, THREAD_RETIRED))
+        process_page.retired_threads++;
+}
+
+static void retire(struct thread *thread, void *argument) {
+    (void)argument;
+    if (thread->session) {
+        thread_catch_up(thread);
+        thread_leave_to(thread, 0, CODE_EXIT); // pthread_exit and cancellation skip the hooks
+    }
+    if (thread->session) {
+        frame_note_thread(thread);
+        thread->block->retired = true;
+    }
+    thread->depth = 0;
+    allow_adoption(thread);
+}
+
+static void on_thread_exit(void *thread) {
+    (void)thread;
+    slow_path(retire, NULL);
+}
+
+// Destructors run in the order of their keys, and ours should close the calls that pthread_exit
+// has left before the program's make more. So the first thread to be seen makes it. Needs the lock.
+static void watch_exits(void) {
+    static bool has_tried;
+    if (!has_tried && pthread_key_create(&exit_key, on_thread_exit) == 0) {
+        watching_exits = exit_key < KEYS_WITHOUT_MALLOC;
+        if (!watching_exits)
+            pthread_key_delete(exit_key);
+    }
+    has_tried = true;
+}
+
+static bool try_adopt(struct thread *thread) {
+    enum thread_state retired = THREAD_RETIRED;
+    if (thread->state != retired ||
+        !atomic_compare_exchange_strong(&thread->state, &retired, THREAD_ADOPTED))
+        return false;
+    bool has_ended = thread->tid == KERNEL(SYS_gettid) ||
+                     KERNEL(SYS_tgkill, process_page.pid, thread->tid, 0) == -ESRCH;
+    if (!has_ended)
+        thread->state = THREAD_RETIRED;
+    return has_ended;
+}
+
+struct thread *thread_pool_take(void) {
+    for (struct thread *thread = process_page.threads; thread && process_page.retired_threads;
+         thread = thread->next) {
+        if (try_adopt(thread)) {
+            process_page.retired_threads--;
+            return thread;
+        }
+    }
+    char *stack = kernel_allocate(STACK_BYTES + sizeof(struct thread));
+    return stack ? (struct thread *)(stack + STACK_BYTES) : NULL;
+}
+
+// Writes out the ended thread's events, and keeps its block if that can serve at once.
+static void take_over(struct thread *thread, uint32_t tid) {
+    bool is_bound = thread_is_bound(thread);
+    if (thread->session)
+        frame_replay(thread);
+    thread->recording = false;
+    if (is_bound)
+        frame_write(thread);
+    process_lock();
+    thread->tid = tid;
+    thread->depth = thread->span_count = thread->kept_calls = thread->kept_spans = 0;
+    thread->has_name = thread->is_off = false;
+    thread->facts = (struct frame_facts){0};
+    thread->gate = 0;
+    thread->now = timer_now();
+    if (is_bound) {
+        frame_rebind(thread);
+        thread->recording = process.active;
+    }
+    process_unlock();
+    local.cursor = (uint64_t)thread->position << 32;
+}
+
+void thread_pool_register(struct thread *thread) {
+    bool is_listed = thread->lineage == process.lineage;
+    if (is_listed && local.is_registered)
+        return;
+    local.is_registered = true;
+    uint32_t tid = (uint32_t)KERNEL(SYS_gettid);
+    if (is_listed) {
+        take_over(thread, tid);
+    } else {
+        thread->lineage = process.lineage;
+        thread->tid = tid;
+        thread->session = 0;
+        thread->gate = 0;
+        process_lock();
+        watch_exits();
+        thread->next = process_page.threads;
+        process_page.threads = thread;
+        process_unlock();
+    }
+    thread->state = THREAD_RUNNING;
+    // With no word of its end, a thread is a candidate from the start.
+    if (!watching_exits || pthread_setspecific(exit_key, thread) != 0)
+        allow_adoption(thread);
+}
+
+void thread_pool_write_others(void) {
+    for (struct thread *thread = process_page.threads; thread; thread = thread->next)
+        if (thread != local.thread && thread_is_bound(thread))
+            frame_write_foreign(thread);
+}
