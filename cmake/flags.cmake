@@ -57,4 +57,8 @@ function(fprof_sources variable)
   file(GLOB_RECURSE found CONFIGURE_DEPENDS ${patterns})
   list(TRANSFORM found REPLACE "/\\./" "/")
   set(${variable} ${found} PARENT_SCOPE)
+  # Assembly goes through the C compiler, as C. CMake's ASM language would miss CFLAGS, the target
+  # and the launcher, and enabling it would also switch it on for a parent project.
+  list(FILTER found INCLUDE REGEX "\\.S$")
+  set_source_files_properties(${found} PROPERTIES LANGUAGE C COMPILE_FLAGS "-x assembler-with-cpp")
 endfunction()

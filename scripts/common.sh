@@ -5,18 +5,21 @@
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 build=${FPROF_BUILD:-$root/build}
 
-build_packages=(cmake make gcc libc6-dev libzstd-dev libelf-dev libdw-dev libiberty-dev)
+build_packages=(
+    cmake make gcc libc6-dev libzstd-dev libelf-dev libdw-dev libiberty-dev libncurses-dev zlib1g-dev
+)
 test_packages=(
     g++ gfortran clang lld libclang-rt-dev libomp-dev libcmocka-dev python3-pytest zstd
     pkg-config git bash-completion zsh fish man-db groff-base file dpkg-dev libdebuginfod1 llvm
+    tmux strace libboost-fiber-dev libboost-context-dev musl-tools meson ninja-build autoconf ccache
 )
 large_packages=(
     valgrind duktape-dev nlohmann-json3-dev kcachegrind dbus chromium libdevel-nytprof-perl
     mpich libmpich-dev qemu-user gcc-aarch64-linux-gnu g++-aarch64-linux-gnu libc6-dev-arm64-cross
-    rustc
+    rustc golang-go
 )
-lint_packages=(clang-format clang-tidy shellcheck flake8 mypy)
-bench_packages=(g++ clang python3 time uftrace duktape-dev nlohmann-json3-dev)
+lint_packages=(clang-format clang-tidy shellcheck flake8 mypy libeigen3-dev)
+bench_packages=(g++ clang python3 time uftrace duktape-dev nlohmann-json3-dev libeigen3-dev libomp-dev)
 
 as_root() {
     if ((EUID == 0)); then "$@"; else sudo "$@"; fi
