@@ -2,6 +2,7 @@
 #pragma once
 
 #include "libfmt/writers/writers.h"
+#include "libraw/config/settings.h"
 
 enum exit_status { STATUS_OK, STATUS_FAILED, STATUS_USAGE, STATUS_GATE_TRIPPED };
 
@@ -16,12 +17,29 @@ enum command_bit {
     FOR_CONVERT = 1 << 6,
     FOR_VIEW = 1 << 7,
     FOR_SYMBOLIZE = 1 << 8,
+    FOR_FLAGS = 1 << 9,
+    FOR_CTL = 1 << 10,
+    FOR_STACKS = 1 << 11,
+    FOR_SLOWEST = 1 << 12,
+    FOR_BROWSE = 1 << 13,
+};
+
+// Asks for a snapshot when a call or span that matches has lasted longer than this.
+struct snapshot_rule {
+    char *pattern;
+    uint64_t longer_than_ns;
 };
 
 struct record_options {
     bool is_sampled, is_paused, skips_names;
     uint64_t tick_ns, max_size; // 0 if not given
     int toggle_signal;
+    bool takes_cpu, waits_for_all;
+    double max_overhead_percent; // 0 if not given
+    text_array skip, keep;       // patterns
+    ARRAY(struct snapshot_rule) snapshot_rules;
+    const char *setting_texts[SETTING_COUNT]; // as the options gave them, or NULL
+    struct settings settings; // of the options; variables_merge adds those of the environment
 };
 
 struct request {
@@ -46,12 +64,10 @@ struct command {
 };
 
 extern const struct command record_command, top_command, tree_command, replay_command, diff_command,
-    info_command, convert_command, view_command, symbolize_command;
+    info_command, convert_command, view_command, symbolize_command, flags_command, ctl_command,
+    stacks_command, slowest_command, browse_command;
 
 // Ends with NULL.
-extern const struct command *const commands[];
-
-// Returns NULL if there is none of that name.
-const struct command *command_named(const char *name);
+typedef const struct command *const command_list[];
 
 #define USAGE_ERROR(request, ...) (fail(&(request)->messages, __VA_ARGS__), STATUS_USAGE)

@@ -9,17 +9,10 @@
 #include "cli/io/output_file.h"
 #include "libfmt/text/suggest.h"
 
-const struct command *const commands[] = {
+static command_list commands = {
     &record_command, &top_command,     &tree_command, &replay_command,    &diff_command,
     &info_command,   &convert_command, &view_command, &symbolize_command, NULL,
 };
-
-const struct command *command_named(const char *name) {
-    const struct command *const *command = commands;
-    while (*command && strcmp((*command)->name, name) != 0)
-        command++;
-    return *command;
-}
 
 static struct choice command_choice(size_t index) {
     return (struct choice){commands[index] ? commands[index]->name : NULL, ""};
@@ -45,9 +38,9 @@ static bool asks_for(const char *word, const char *name, const char *letter) {
 
 static int show_help(const char *topic) {
     if (!topic || asks_for(topic, "help", "-h"))
-        help_put_overview(stdout);
-    else if (command_named(topic))
-        help_put_command(stdout, command_named(topic));
+        help_put_overview(stdout, commands);
+    else if (command_named(commands, topic))
+        help_put_command(stdout, command_named(commands, topic));
     else if (strcmp(topic, SHARED_OPTIONS_TOPIC) == 0)
         help_put_shared_options(stdout);
     else
@@ -57,9 +50,9 @@ static int show_help(const char *topic) {
 
 static int run_command(const struct command *command, char *const *words) {
     struct request request;
-    int status = !request_parse(&request, command, words) ? STATUS_USAGE
-                 : request.wants_help                     ? show_help(command->name)
-                                                          : command->run(&request);
+    int status = !request_parse(&request, commands, command, words) ? STATUS_USAGE
+                 : request.wants_help                               ? show_help(command->name)
+                                                                    : command->run(&request);
     fflush(stdout);
     console_say_all(&request.messages);
     request_free(&request);
@@ -79,11 +72,11 @@ int main(int argc, char **argv) {
     if (asks_for(first, "help", "-h"))
         return show_help(argc > 2 ? argv[2] : NULL);
     if (strcmp(first, COMPLETE_COMMAND) == 0)
-        return complete(argv + 2);
+        return complete(commands, argv + 2);
     if (asks_for(first, "version", "-V")) {
         printf("fprof " FPROF_VERSION " (dump format %d)\n", FORMAT_VERSION);
         return STATUS_OK;
     }
-    return command_named(first) ? run_command(command_named(first), argv + 2)
-                                : refuse_command(first);
+    return command_named(commands, first) ? run_command(command_named(commands, first), argv + 2)
+                                          : refuse_command(first);
 }

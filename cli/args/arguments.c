@@ -5,6 +5,13 @@
 
 enum { DEFAULT_LINES = 20, DEFAULT_BUDGET = 80000000 };
 
+const struct command *command_named(command_list commands, const char *name) {
+    const struct command *const *command = commands;
+    while (*command && strcmp((*command)->name, name) != 0)
+        command++;
+    return *command;
+}
+
 // One dash does as well as two, or "-output" would write to a file named "utput".
 static const struct option_spec *long_option(const struct command *command, const char *word) {
     const char *name = word + 1 + (word[1] == '-');
@@ -29,7 +36,8 @@ const struct option_spec *option_in_word(const struct command *command, const ch
 }
 
 // "; it is for tree", "; did you mean --sort?" or "". The caller frees it.
-static char *hint_for_option(const struct command *command, const char *name) {
+static char *hint_for_option(command_list commands, const struct command *command,
+                             const char *name) {
     char *owners = NULL;
     for (const struct command *const *other = commands; *other; other++) {
         if (long_option(*other, name)) {
@@ -51,9 +59,9 @@ static char *hint_for_option(const struct command *command, const char *name) {
     return hint;
 }
 
-static bool refuse_option(struct request *request, const char *word) {
+static bool refuse_option(struct request *request, command_list commands, const char *word) {
     AUTO_FREE char *name = checked(strndup(word, strcspn(word, "=")));
-    AUTO_FREE char *hint = hint_for_option(request->command, name);
+    AUTO_FREE char *hint = hint_for_option(commands, request->command, name);
     const char *command = request->command->name;
     return *hint ? fail(&request->messages, "%s has no option %s%s", command, name, hint)
                  : fail(&request->messages, "%s has no option %s; see fprof %s --help", command,
@@ -66,11 +74,11 @@ static bool can_be_value(const struct command *command, const char *word) {
 }
 
 // Moves `*word` past a value that is a word of its own.
-static bool take_option(struct request *request, char *const **word) {
+static bool take_option(struct request *request, command_list commands, char *const **word) {
     const char *value;
     const struct option_spec *option = option_in_word(request->command, **word, &value);
     if (!option)
-        return refuse_option(request, **word);
+        return refuse_option(request, commands, **word);
     if (value && !option->value)
         return fail(&request->messages, "--%s takes no value", option->name);
     if (option->value && !value && !can_be_value(request->command, value = *++*word))
@@ -78,7 +86,8 @@ static bool take_option(struct request *request, char *const **word) {
     return option->take(request, (struct value){value, option, &request->messages});
 }
 
-bool request_parse(struct request *request, const struct command *command, char *const *words) {
+bool request_parse(struct request *request, command_list commands, const struct command *command,
+                   char *const *words) {
     *request = (struct request){
         .command = command,
         .output = {.max_lines = DEFAULT_LINES, .budget = DEFAULT_BUDGET, .outline.min_percent = -1},
@@ -88,11 +97,11 @@ bool request_parse(struct request *request, const struct command *command, char 
         if (has_options && strcmp(*word, "--") == 0) {
             has_options = false;
         } else if (has_options && (*word)[0] == '-' && (*word)[1]) {
-            if (!take_option(request, &word))
+            if (!take_option(request, commands, &word))
                 return false;
         } else {
             ARRAY_PUSH(request->operands, *word);
-            has_options &= command != &record_command; // the rest is the program's
+            has_options &= command->bit != FOR_RECORD; // the rest is the program's
         }
     }
     return true;
@@ -110,6 +119,11 @@ void request_free(struct request *request) {
     free(request->report.symbols.paths.debug_dirs.items);
     free(request->report.symbols.source_maps.items);
     free(request->output.gates.items);
+    free(request->record.skip.items);
+    free(request->record.keep.items);
+    ARRAY_EACH(rule, request->record.snapshot_rules)
+        free(rule->pattern);
+    free(request->record.snapshot_rules.items);
     free(request->operands.items);
     messages_free(&request->messages);
 }

@@ -21,7 +21,7 @@ static char *unquoted(const char *typed) {
     return copy_text(typed);
 }
 
-static void complete_command(const char *word, bool is_topic) {
+static void complete_command(command_list commands, const char *word, bool is_topic) {
     struct candidates candidates = candidates_start(word, word);
     for (const struct command *const *command = commands; *command; command++)
         candidates_add(&candidates, (*command)->name, (*command)->summary);
@@ -86,7 +86,7 @@ static void complete_argument(struct request *request, const text_array *words, 
         if (is_option) {
             has_options = i == cursor || strcmp(value, "--") != 0;
             option = option_in_word(request->command, value, &value);
-        } else if (!awaiting && request->command == &record_command && i <= cursor) {
+        } else if (!awaiting && request->command->bit == FOR_RECORD && i <= cursor) {
             printf("command\n%zu\n", i + 1);
             return;
         }
@@ -109,7 +109,7 @@ static void complete_argument(struct request *request, const text_array *words, 
         complete_dump(word);
 }
 
-int complete(char *const *words) {
+int complete(command_list commands, char *const *words) {
     struct intern_table texts = {0};
     text_array plain = {0};
     size_t cursor = words[0] ? strtoul(words[0], NULL, 10) - 1 : 0;
@@ -121,9 +121,9 @@ int complete(char *const *words) {
     }
     bool is_valid = cursor < plain.count;
     if (is_valid && (cursor == 0 || (cursor == 1 && strcmp(plain.items[0], "help") == 0))) {
-        complete_command(plain.items[cursor], cursor == 1);
-    } else if (is_valid && command_named(plain.items[0])) {
-        struct request request = {.command = command_named(plain.items[0])};
+        complete_command(commands, plain.items[cursor], cursor == 1);
+    } else if (is_valid && command_named(commands, plain.items[0])) {
+        struct request request = {.command = command_named(commands, plain.items[0])};
         complete_argument(&request, &plain, cursor);
         request_free(&request);
     }

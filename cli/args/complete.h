@@ -12,7 +12,9 @@
 //                      is a candidate that starts with the stem, then a tab and a description.
 #pragma once
 
+#include "cli/command.h"
+
 #define COMPLETE_COMMAND "__complete"
 
 // `words` starts with the position and ends with NULL. Returns the exit status.
-int complete(char *const *words);
+int complete(command_list commands, char *const *words);

@@ -8,7 +8,7 @@ enum { WIDTH = 80, OPTION_WIDTH = 24, HEADING_WIDTH = 9 };
 
 static const char *const group_headings[OPTION_GROUPS] = {"Options:", "Filters:", "Names:"};
 
-void help_put_overview(FILE *out) {
+void help_put_overview(FILE *out, command_list commands) {
     fputs("fprof: a profiler that counts and times every function call\n\n"
           "Usage: fprof COMMAND [OPTION...]\n\n",
           out);
@@ -55,10 +55,10 @@ void help_put_command(FILE *out, const struct command *command) {
     EACH_OPTION(option, command)
         if (option->group == GROUP_OWN)
             put_option(out, option);
-    if (command == &convert_command || command == &top_command) {
+    if (command->bit & (FOR_CONVERT | FOR_TOP)) {
         AUTO_FREE char *choices =
-            choices_text(command == &top_command ? column_choice : format_choice);
-        put_paragraph(out, command == &top_command ? "Columns:" : "Formats:", choices);
+            choices_text(command->bit == FOR_TOP ? column_choice : format_choice);
+        put_paragraph(out, command->bit == FOR_TOP ? "Columns:" : "Formats:", choices);
     }
     put_group(out, command, GROUP_FILTERS);
     put_group(out, command, GROUP_NAMES);

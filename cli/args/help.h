@@ -3,7 +3,7 @@
 
 #include "cli/command.h"
 
-void help_put_overview(FILE *out);
+void help_put_overview(FILE *out, command_list commands);
 void help_put_command(FILE *out, const struct command *command);
 
 // The options that the reports share.

@@ -5,7 +5,7 @@
 #include "cli/args/values.h"
 #include "libraw/config/settings.h"
 
-enum { LEAST_MAX_SIZE = 8192, LEAST_TICK_NS = 10000, GREATEST_TICK_NS = 1000000000 };
+enum { LEAST_TICK_NS = 10000, GREATEST_TICK_NS = 1000000000 };
 
 #define DEFINE_CHOICES(function, ...)                                       \
     static struct choice function(size_t index) {                           \
@@ -56,12 +56,15 @@ struct choice format_choice(size_t index) {
     }
 
 TAKE_FLAG(take_help, wants_help)
-TAKE_FLAG(take_paused, record.is_paused)
+TAKE_FLAG(take_cpu, record.takes_cpu)
+TAKE_FLAG(take_wait_all, record.waits_for_all)
 TAKE_FLAG(take_no_names, record.skips_names)
 TAKE_FLAG(take_per_thread, per_thread)
 TAKE_FLAG(take_callers, output.outline.callers)
 TAKE_FLAG(take_raw_times, report.raw_times)
 
+TAKE_TEXT(take_skip, record.skip)
+TAKE_TEXT(take_keep, record.keep)
 TAKE_TEXT(take_focus, report.filter.focus)
 TAKE_TEXT(take_exclude, report.filter.exclude)
 TAKE_TEXT(take_hide, report.filter.hide)
@@ -79,6 +82,7 @@ TAKE_CHOICE(take_grouping, request->has_ranking = true;
 TAKE_CHOICE(take_change, request->output.diff_order = (enum gated_figure)index)
 
 TAKE(take_output, *(request->output_path = value.text) || value_refuse(value, "the name of a file"))
+TAKE(take_max_overhead, value_overhead(value, &request->record.max_overhead_percent))
 TAKE(take_lines, value_count(value, 0, &request->output.max_lines))
 TAKE(take_depth, value_count(value, 1, &request->output.outline.max_depth))
 TAKE(take_tail, value_count(value, 1, &request->output.tail))
@@ -95,16 +99,23 @@ static bool take_tick(struct request *request, struct value value) {
                                          value_refuse(value, "a duration from 10us to 1s"));
 }
 
-static bool take_max_size(struct request *request, struct value value) {
-    uint64_t *bytes = &request->record.max_size;
-    return value_size(value, bytes) &&
-           (!*bytes || *bytes >= LEAST_MAX_SIZE || value_refuse(value, "at least 8K"));
+// For the options that have a variable too. A flag stands for the value 1.
+static bool take_setting(struct request *request, struct value value) {
+    struct record_options *record = &request->record;
+    enum setting_id id = 0;
+    while (strcmp(setting_specs[id].option ?: "", value.option->name) != 0)
+        id++;
+    record->setting_texts[id] = value.text ?: "1";
+    bool is_valid = setting_specs[id].parse(record->setting_texts[id], &record->settings);
+    record->is_paused = record->settings.is_paused;
+    record->max_size = record->settings.max_size;
+    record->toggle_signal = record->settings.toggle_signal;
+    return is_valid || value_refuse(value, setting_specs[id].wanted);
 }
 
-static bool take_toggle_signal(struct request *request, struct value value) {
-    AUTO_FREE char *names = choices_text(signals);
-    request->record.toggle_signal = parse_toggle_signal(value.text);
-    return request->record.toggle_signal || value_refuse(value, names);
+static bool take_snapshot_rule(struct request *request, struct value value) {
+    ARRAY_PUSH(request->record.snapshot_rules, (struct snapshot_rule){0});
+    return value_snapshot_rule(value, &ARRAY_LAST(request->record.snapshot_rules));
 }
 
 static bool take_gate(struct request *request, struct value value) {
@@ -136,8 +147,8 @@ static bool take_source_map(struct request *request, struct value value) {
 }
 
 enum {
-    FOR_PROFILES = FOR_TOP | FOR_TREE | FOR_DIFF | FOR_CONVERT | FOR_VIEW,
-    FOR_REPORTS = FOR_PROFILES | FOR_REPLAY | FOR_INFO,
+    FOR_PROFILES = FOR_TOP | FOR_TREE | FOR_DIFF | FOR_CONVERT | FOR_VIEW | FOR_BROWSE,
+    FOR_REPORTS = FOR_PROFILES | FOR_REPLAY | FOR_INFO | FOR_SLOWEST | FOR_STACKS,
     FOR_READERS = FOR_REPORTS | FOR_SYMBOLIZE,
 };
 
@@ -145,21 +156,38 @@ enum {
 const struct option_spec option_specs[] = {
     {"output", 'o', "DUMP", "where to record (fprof.out); takes %p, %h and %q{VAR}",
      FOR_RECORD, take_output, .kind = VALUE_FILE},
+    {"max-overhead", 0, "P%", "skip the most-called tiny functions, to cost about P%",
+     FOR_RECORD, take_max_overhead},
+    {"skip", 0, "PATTERN", "do not record these functions",
+     FOR_RECORD, take_skip, .kind = VALUE_FUNCTION},
+    {"keep", 0, "PATTERN", "never skip these functions",
+     FOR_RECORD, take_keep, .kind = VALUE_FUNCTION},
+    {"cpu", 0, NULL, "also show libraries, the kernel and waiting", FOR_RECORD, take_cpu},
+    {"keep-last", 0, "LIMIT", "keep only the newest events: 500M, 30s or 30s,1G",
+     FOR_RECORD, take_setting},
+    {"snapshot-if", 0, "'F>50ms'", "save what is kept when a call of F takes longer",
+     FOR_RECORD, take_snapshot_rule, .kind = VALUE_FUNCTION},
+    {"wait-all", 0, NULL, "wait for the last process of the run, as for a daemon",
+     FOR_RECORD, take_wait_all},
     {"clock", 0, "CLOCK", "precise (the default), or sampled, which is cheaper",
      FOR_RECORD, take_clock, .choice = clocks},
     {"tick", 0, "DURATION", "the step of the sampled clock (200us)", FOR_RECORD, take_tick},
-    {"paused", 0, NULL, "start with recording off", FOR_RECORD, take_paused},
+    {"paused", 0, NULL, "start with recording off", FOR_RECORD, take_setting},
     {"toggle-signal", 0, "SIGNAL", "turn recording on and off by a signal such as USR2",
-     FOR_RECORD, take_toggle_signal, .choice = signals},
+     FOR_RECORD, take_setting, .choice = signals},
     {"max-size", 0, "SIZE", "stop recording when the dump reaches this size",
-     FOR_RECORD, take_max_size},
+     FOR_RECORD, take_setting},
     {"no-names", 0, NULL, "do not add the functions' names to the dump", FOR_RECORD, take_no_names},
+
+    {"output", 'o', "FILE", "where to save a snapshot (DUMP.snapshot-N)",
+     FOR_CTL, take_output, .kind = VALUE_FILE},
 
     {"to", 0, "FORMAT", "the format, unless the name of the file tells it",
      FOR_CONVERT, take_format, .choice = format_choice},
     {"output", 'o', "FILE", "write here, not to standard output",
      FOR_CONVERT, take_output, .kind = VALUE_FILE},
-    {"lines", 'n', "N", "show this many rows (20); 0 shows all", FOR_TOP | FOR_DIFF, take_lines},
+    {"lines", 'n', "N", "show this many rows (20); 0 shows all",
+     FOR_TOP | FOR_DIFF | FOR_SLOWEST, take_lines},
     {"sort", 0, "COLUMN", "sort the table by any column (self)",
      FOR_TOP | FOR_CONVERT, take_sort, .choice = column_choice},
     {"sort", 0, "FIGURE", "sort by the change in self (default), total or calls",
@@ -200,7 +228,7 @@ const struct option_spec option_specs[] = {
      FOR_REPORTS, take_window, GROUP_FILTERS},
 
     {"names", 0, "STYLE", "short, full or raw",
-     FOR_PROFILES | FOR_REPLAY, take_names, GROUP_NAMES, .choice = name_styles},
+     FOR_REPORTS & ~FOR_INFO, take_names, GROUP_NAMES, .choice = name_styles},
     {"sysroot", 0, "DIR", "look for modules under this copy of the target's root",
      FOR_READERS, take_sysroot, GROUP_NAMES, VALUE_DIRECTORY},
     {"debug-dir", 0, "DIR", "look for modules and debug files here too",
@@ -208,7 +236,7 @@ const struct option_spec option_specs[] = {
     {"source-map", 0, "OLD=NEW", "rewrite source paths that start with OLD",
      FOR_REPORTS, take_source_map, GROUP_NAMES},
 
-    {"help", 'h', NULL, "show this help", FOR_READERS | FOR_RECORD, take_help},
+    {"help", 'h', NULL, "show this help", FOR_READERS | FOR_RECORD | FOR_FLAGS | FOR_CTL, take_help},
     {0},
 };
 // clang-format on

@@ -50,6 +50,12 @@ bool value_percent(struct value value, double *percent) {
            value_refuse(value, "a percentage from 0 to 100, such as 0.5");
 }
 
+// The sign is needed, since "0.05" could be meant as 5%.
+bool value_overhead(struct value value, double *percent) {
+    return (parse_percent(value.text, true, percent) && *percent > 0) ||
+           value_refuse(value, "a percentage above 0 with its sign, such as 5%");
+}
+
 bool value_size(struct value value, uint64_t *bytes) {
     bool is_bare = !value.text[strspn(value.text, BLANKS "0123456789.")];
     uint64_t least = !strpbrk(value.text, "123456789") ? 0 : is_bare ? LEAST_BARE_SIZE : 1;
@@ -74,6 +80,13 @@ bool value_window(struct value value, struct filter_options *filter) {
         (!is_blank(dots + 2) && !parse_duration(dots + 2, &filter->to_ns)))
         return value_refuse(value, "two times with their units, such as 10ms..1.5s, 2s.. or ..2s");
     return filter->from_ns < filter->to_ns || value_refuse(value, "the earlier time first");
+}
+
+bool value_snapshot_rule(struct value value, struct snapshot_rule *rule) {
+    const char *sign = strrchr(value.text, '>'); // a C++ name may have some of its own
+    rule->pattern = trimmed(value.text, sign ? (size_t)(sign - value.text) : 0);
+    return (sign && *rule->pattern && parse_duration(sign + 1, &rule->longer_than_ns)) ||
+           value_refuse(value, "a pattern and a duration, in quotes, such as 'handle>50ms'");
 }
 
 bool value_gate(struct value value, struct gate *gate) {

@@ -10,6 +10,8 @@ bool value_percent(struct value value, double *percent);
 bool value_size(struct value value, uint64_t *bytes);
 bool value_duration(struct value value, uint64_t *ns);
 bool value_window(struct value value, struct filter_options *filter);
+bool value_overhead(struct value value, double *percent);
+bool value_snapshot_rule(struct value value, struct snapshot_rule *rule);
 bool value_gate(struct value value, struct gate *gate);
 
 // Gives the index among the option's choices.

@@ -1,159 +1,130 @@
 #include "libraw/config/settings.h"
 
 #include <signal.h>
-#include <unistd.h>
+#include <string.h>
 
-#include "libraw/format/packer.h"
+enum { LEAST_MAX_SIZE = 8 << 10, LEAST_KEEP_LAST_BYTES = 1000000, MAX_LIMIT_TEXT_BYTES = 64 };
 
-struct unit {
-    const char *name;
-    uint64_t factor;
-};
-
-#define KIB UINT64_C(1024)
-#define KB UINT64_C(1000)
-
-static const struct unit size_units[] = {
-    {"", 1},
-    {"b", 1},
-    {"k", KIB},
-    {"kib", KIB},
-    {"kb", KB},
-    {"m", KIB << 10},
-    {"mib", KIB << 10},
-    {"mb", KB *KB},
-    {"g", KIB << 20},
-    {"gib", KIB << 20},
-    {"gb", KB *KB *KB},
-    {"t", KIB << 30},
-    {"tib", KIB << 30},
-    {"tb", KB *KB *KB *KB},
-    {NULL, 0},
-};
-
-static const struct unit duration_units[] = {
-    {"ns", 1},           {"us", 1000},         {"\u00b5s", 1000},
-    {"\u03bcs", 1000},   {"ms", 1000000},      {"s", 1000000000},
-    {"sec", 1000000000}, {"min", 60000000000}, {"h", 3600000000000},
-    {NULL, 0},
-};
-
-// The program may have its own getenv.
-const char *setting(const char *name) {
-    size_t length = strlen(name);
-    for (char **variable = environ; variable && *variable; variable++)
-        if (strncmp(*variable, name, length) == 0 && (*variable)[length] == '=')
-            return (*variable)[length + 1] ? *variable + length + 1 : NULL;
-    return NULL;
-}
-
-// Skips plain and no-break spaces, and the carriage return of a file saved on Windows.
-static const char *skip_blanks(const char *text) {
-    for (;;) {
-        if (*text == ' ' || *text == '\t' || *text == '\r' || *text == '\n')
-            text++;
-        else if (strncmp(text, "\u00a0", 2) == 0)
-            text += 2;
-        else
-            return text;
-    }
-}
-
-// Returns what follows `word`, which is lower case, at the start of `text`, or NULL.
-static const char *skip_word(const char *text, const char *word) {
-    for (; *word; text++, word++)
-        if (*word != (*text >= 'A' && *text <= 'Z' ? *text - 'A' + 'a' : *text))
-            return NULL;
-    return text;
-}
-
-static bool is_word(const char *text, const char *word) {
-    text = skip_word(text, word);
-    return text && !*skip_blanks(text);
-}
-
-bool setting_is_on(const char *name) {
-    const char *value = skip_blanks(setting(name) ?: "0");
-    return !is_word(value, "0") && !is_word(value, "no") && !is_word(value, "off") &&
-           !is_word(value, "false");
-}
-
-static bool parse_quantity(const char *text, const struct unit *units, uint64_t *value) {
-    unsigned __int128 digits = 0, divisor = 1;
-    int digit_count = 0;
-    bool in_fraction = false;
-    for (text = skip_blanks(text); digit_count < 24; text++) {
-        if (*text == '.' && !in_fraction) {
-            in_fraction = true;
-        } else if (*text >= '0' && *text <= '9') {
-            digits = digits * 10 + (unsigned)(*text - '0');
-            divisor *= in_fraction ? 10 : 1;
-            digit_count++;
-        } else {
-            break;
-        }
-    }
-    text = skip_blanks(text);
-    while (units->name && !is_word(text, units->name))
-        units++;
-    if (!digit_count || (!units->name && (digits || *text)))
-        return false;
-    unsigned __int128 scaled = (digits * units->factor + divisor / 2) / divisor;
-    if (scaled > INT64_MAX)
-        return false;
-    *value = (uint64_t)scaled;
+static bool take_output(const char *text, struct settings *settings) {
+    settings->output = text;
     return true;
 }
 
-bool parse_size(const char *text, uint64_t *bytes) {
-    return parse_quantity(text, size_units, bytes);
+static bool take_paused(const char *text, struct settings *settings) {
+    text = skip_blanks(text);
+    settings->is_paused = !is_word(text, "0") && !is_word(text, "no") && !is_word(text, "off") &&
+                          !is_word(text, "false");
+    return true;
 }
 
-bool parse_duration(const char *text, uint64_t *ns) {
-    return parse_quantity(text, duration_units, ns);
+bool setting_is_on(const char *name) {
+    struct settings settings;
+    return take_paused(setting(name) ?: "0", &settings) && settings.is_paused;
+}
+
+// Tells "0" from a size such as "0.1", which only rounds to 0.
+static bool is_zero(const char *text) {
+    while (*text && (*text < '1' || *text > '9'))
+        text++;
+    return !*text;
+}
+
+static bool take_max_size(const char *text, struct settings *settings) {
+    uint64_t bytes;
+    if (!parse_size(text, &bytes) || (bytes ? bytes < LEAST_MAX_SIZE : !is_zero(text)))
+        return false;
+    settings->max_size = bytes;
+    return true;
+}
+
+// Takes a size or a duration, unless `limits` has one of that kind already.
+static bool take_limit(const char *text, size_t length, struct keep_last *limits) {
+    char limit[MAX_LIMIT_TEXT_BYTES] = "";
+    if (length >= sizeof limit)
+        return false;
+    memcpy(limit, text, length);
+    uint64_t value;
+    if (parse_duration(limit, &value))
+        return !limits->ns && (limits->ns = value);
+    // "5m" could be five minutes as well as five megabytes.
+    const char *m = strchr(limit, 'm');
+    if (limits->bytes || (m && is_word(m, "m")) || !parse_size(limit, &limits->bytes))
+        return false;
+    return limits->bytes >= LEAST_KEEP_LAST_BYTES;
+}
+
+static bool take_keep_last(const char *text, struct settings *settings) {
+    struct keep_last limits = {0};
+    const char *comma = strchr(text, ',');
+    if (!is_word(skip_blanks(text), "0")) {
+        if (!take_limit(text, comma ? (size_t)(comma - text) : strlen(text), &limits) ||
+            (comma && !take_limit(comma + 1, strlen(comma + 1), &limits)))
+            return false;
+        limits.bytes = limits.bytes ?: DEFAULT_KEEP_LAST_BYTES;
+    }
+    settings->keep_last = limits;
+    return true;
 }
 
 int parse_toggle_signal(const char *text) {
-    static const struct unit names[] = {
+    static const struct {
+        const char *name;
+        int number;
+    } names[] = {
         {"usr1", SIGUSR1}, {"usr2", SIGUSR2},   {"hup", SIGHUP},   {"quit", SIGQUIT},
         {"urg", SIGURG},   {"winch", SIGWINCH}, {"prof", SIGPROF}, {"pwr", SIGPWR},
     };
-    static const struct unit plain[] = {{"", 1}, {NULL, 0}};
     text = skip_blanks(text);
     text = skip_word(text, "sig") ?: text;
     uint64_t number = 0;
     if (is_word(text, "rtmin"))
         return SIGRTMIN;
-    if (skip_word(text, "rtmin+") && parse_quantity(skip_word(text, "rtmin+"), plain, &number))
+    if (skip_word(text, "rtmin+") && parse_number(skip_word(text, "rtmin+"), &number))
         number += (uint64_t)SIGRTMIN;
-    else if (!parse_quantity(text, plain, &number))
+    else if (!parse_number(text, &number))
         number = 0;
     for (size_t i = 0; i < sizeof names / sizeof *names; i++)
-        if (is_word(text, names[i].name) || number == names[i].factor)
-            return (int)names[i].factor;
+        if (is_word(text, names[i].name) || number == (uint64_t)names[i].number)
+            return names[i].number;
     return number >= (uint64_t)SIGRTMIN && number <= (uint64_t)SIGRTMAX ? (int)number : 0;
 }
 
-static bool needs_quotes(const char *word) {
-    for (const char *at = word; *at; at++)
-        if (strchr(" \t\n\"'\\$`&|;<>()*?[]#~!{}", *at))
-            return true;
-    return !*word;
+static bool take_toggle_signal(const char *text, struct settings *settings) {
+    int number = parse_toggle_signal(text);
+    settings->toggle_signal = number ?: settings->toggle_signal;
+    return number;
 }
 
-void quote_command(char *command, size_t capacity, const char *words, size_t words_size) {
-    size_t used = strlen(command);
-    struct packer text = packer_over(command + used, capacity - used - 1);
-    for (const char *word = words; word < words + words_size; word += strlen(word) + 1) {
-        const char *quote = needs_quotes(word) ? "'" : "";
-        pack_text(&text, used || word > words ? " " : "");
-        pack_text(&text, quote);
-        for (const char *at = word; *at; at++) {
-            if (*at == '\'')
-                pack_text(&text, "'\\'");
-            pack_byte(&text, (uint8_t)*at);
-        }
-        pack_text(&text, quote);
+static bool take_clock_source(const char *text, struct settings *settings) {
+    text = skip_blanks(text);
+    bool is_counter = is_word(text, "counter");
+    if (!is_counter && !is_word(text, "monotonic"))
+        return false;
+    settings->clock_source = is_counter ? WANTED_CLOCK_COUNTER : WANTED_CLOCK_MONOTONIC;
+    return true;
+}
+
+const struct setting_spec setting_specs[SETTING_COUNT] = {
+    [SETTING_OUTPUT] = {"FPROF_OUT", "output", "the name of a file", take_output},
+    [SETTING_PAUSED] = {"FPROF_PAUSED", "paused", "1 or 0", take_paused},
+    [SETTING_MAX_SIZE] = {"FPROF_MAX_SIZE", "max-size", "a size of at least 8K, such as 80M or 2G",
+                          take_max_size},
+    [SETTING_KEEP_LAST] =
+        {"FPROF_KEEP_LAST", "keep-last",
+         "a size of at least 1M, a duration or both, such as 500M, 5min or 30s,1G", take_keep_last},
+    [SETTING_TOGGLE_SIGNAL] = {"FPROF_TOGGLE_SIGNAL", "toggle-signal",
+                               "USR1, USR2, HUP, QUIT, URG, WINCH, PROF, PWR or RTMIN",
+                               take_toggle_signal},
+    [SETTING_CLOCK_SOURCE] = {"FPROF_CLOCK_SOURCE", NULL, "counter or monotonic",
+                              take_clock_source},
+};
+
+void settings_read(struct settings *settings, setting_refusal *refuse) {
+    *settings = (struct settings){0};
+    for (const struct setting_spec *spec = setting_specs; spec < setting_specs + SETTING_COUNT;
+         spec++) {
+        const char *text = setting(spec->variable);
+        if (text && !spec->parse(text, settings))
+            refuse(spec->variable, spec->wanted, text);
     }
-    *text.at = 0;
 }

@@ -1,29 +1,59 @@
-// Values that mean the same as an option of the command line and as a variable of the runtime.
+// Every setting of a recording, defined once for its variable and its option of `fprof record`.
+// A new one is a field here and a row in settings.c.
 #pragma once
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include "libraw/config/environment.h"
+#include "libraw/config/quantities.h"
+#include "libraw/config/quote.h"
 
-// An environment variable, or NULL if it is unset or empty.
-const char *setting(const char *name);
+// What --keep-last DURATION keeps at most, unless it is given a size too.
+#define DEFAULT_KEEP_LAST_BYTES (UINT64_C(256) << 20)
 
-// Whether a variable is set to anything but 0, no, off or false.
-bool setting_is_on(const char *name);
+// Both are 0 if everything is kept. With a duration there is always a size too.
+struct keep_last {
+    uint64_t bytes, ns;
+};
 
-// What to tell a user whose value does not parse.
+enum wanted_clock { WANTED_CLOCK_BEST, WANTED_CLOCK_COUNTER, WANTED_CLOCK_MONOTONIC };
+
+// All zero is the default.
+struct settings {
+    const char *output; // the pattern of the dump's name; points into the environment
+    bool is_paused;
+    uint64_t max_size;
+    struct keep_last keep_last;
+    int toggle_signal;
+    enum wanted_clock clock_source;
+};
+
+enum setting_id {
+    SETTING_OUTPUT,
+    SETTING_PAUSED,
+    SETTING_MAX_SIZE,
+    SETTING_KEEP_LAST,
+    SETTING_TOGGLE_SIGNAL,
+    SETTING_CLOCK_SOURCE,
+    SETTING_COUNT,
+};
+
+struct setting_spec {
+    const char *variable;
+    const char *option; // without its dashes; NULL if there is none
+    const char *wanted; // what to tell a user whose value is refused: "a size such as 500M"
+    // Leaves the settings alone if it refuses the text.
+    bool (*parse)(const char *text, struct settings *settings);
+};
+
+extern const struct setting_spec setting_specs[SETTING_COUNT];
+
+typedef void setting_refusal(const char *variable, const char *wanted, const char *text);
+
+// Reads every variable. One with a bad value keeps its default, and is passed to `refuse`.
+void settings_read(struct settings *settings, setting_refusal *refuse);
+
 #define WANTED_SIZE "a size such as 500M"
 #define WANTED_SIGNAL "a signal such as USR2"
-
-// Takes "2G", "1.5 MiB", "800kb" or a count of bytes. Every prefix is a power of 1,024, but for
-// "kB", "MB" and "GB". Like the next, it leaves the value alone on failure.
-bool parse_size(const char *text, uint64_t *bytes);
-
-// Takes "1ms", "1.5 ms", "10us", "10µs" and so on. Only 0 needs no unit.
-bool parse_duration(const char *text, uint64_t *ns);
+bool setting_is_on(const char *name);
 
 // Takes "USR2", "SIGUSR2", "RTMIN+1" or a number. Returns 0 unless the signal can toggle recording.
 int parse_toggle_signal(const char *text);
-
-// Appends the words to a string as a shell would need them typed, cutting what does not fit.
-void quote_command(char *command, size_t capacity, const char *words, size_t words_size);

@@ -1,0 +1,4 @@
+#pragma once
+
+// An environment variable, or NULL if it is unset or empty.
+const char *setting(const char *name);
