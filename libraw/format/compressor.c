@@ -89,7 +89,7 @@ static bool feed(ZSTD_CCtx *context, ZSTD_outBuffer *output, struct piece piece,
 
 struct piece compress_record(struct compressor *compressor, enum record_kind kind,
                              struct piece head, struct piece body) {
-    struct record_prefix prefix = {FORMAT_MAGIC, FORMAT_VERSION, (uint16_t)kind,
+    struct record_prefix prefix = {FORMAT_MAGIC, record_version(kind), (uint16_t)kind,
                                    (uint32_t)head.size};
     size_t size = sizeof prefix + head.size + body.size;
     ZSTD_CCtx *context = context_for(compressor, size, parameters.windowLog, true);

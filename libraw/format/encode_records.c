@@ -30,11 +30,14 @@ struct piece encode_run(struct encoder *encoder, const struct run_facts *run) {
     pack_varint(&head, run->ending_code);
     pack_string(&head, run->host, sizeof run->host - 1);
     pack_string(&head, run->command, MAX_PATH_BYTES);
+    pack_varint(&head, run->frames_before);
+    pack_varint(&head, run->has_recorder);
+    pack_string(&head, run->rank, sizeof run->rank - 1);
     return finish(encoder, RECORD_RUN, &head);
 }
 
-struct piece encode_process(struct encoder *encoder, const struct process_facts *process,
-                            struct catalog_view catalog) {
+struct piece encode_process_record(struct encoder *encoder, const struct process_facts *process,
+                                   struct catalog_view catalog, uint64_t frames_before) {
     struct packer head = start_head(encoder, 2 * sizeof *process + catalog.size);
     pack_varint(&head, process->key);
     pack_varint(&head, process->pid);
@@ -53,6 +56,7 @@ struct piece encode_process(struct encoder *encoder, const struct process_facts 
         }
     }
     pack_varint(&head, 0);
+    pack_varint(&head, frames_before);
     return finish(encoder, RECORD_PROCESS, &head);
 }
 
@@ -76,6 +80,35 @@ struct piece encode_names(struct encoder *encoder, const struct module_identity 
     }
     *count = done;
     return finish(encoder, RECORD_NAMES, &head);
+}
+
+struct piece encode_skipped(struct encoder *encoder, const struct module_identity *module,
+                            enum skip_reason reason, const uint64_t *addresses, size_t count) {
+    struct packer head = start_head(encoder, 2 * MAX_PATH_BYTES + count * MAX_VARINT_BYTES);
+    pack_varint(&head, reason);
+    pack_varint(&head, module != NULL);
+    if (module)
+        pack_module(&head, module);
+    pack_varint(&head, count);
+    for (size_t i = 0; i < count; i++)
+        pack_varint(&head, addresses[i]);
+    return finish(encoder, RECORD_SKIPPED, &head);
+}
+
+struct piece encode_notice(struct encoder *encoder, const struct notice_facts *notice) {
+    struct packer head = start_head(encoder, 2 * MAX_PATH_BYTES);
+    pack_varint(&head, notice->kind);
+    pack_varint(&head, notice->pid);
+    pack_varint(&head, notice->number);
+    pack_string(&head, notice->subject ?: "", MAX_PATH_BYTES);
+    pack_string(&head, notice->reason ?: "", MAX_TEXT_BYTES);
+    return finish(encoder, RECORD_NOTICE, &head);
+}
+
+struct piece encode_dropped(struct encoder *encoder, uint64_t before_ns) {
+    struct packer head = start_head(encoder, MAX_VARINT_BYTES);
+    pack_varint(&head, before_ns);
+    return finish(encoder, RECORD_DROPPED, &head);
 }
 
 void encoder_release(struct encoder *encoder) {

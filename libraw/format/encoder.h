@@ -22,14 +22,25 @@ struct run_facts {
     uint64_t starved_ns; // for how long the sampled clock was late
     uint32_t pid;        // of the program that `record` started; 0 without `record`
     uint32_t ending, ending_code;
+    uint64_t frames_before;    // see encode_process_record
+    bool has_recorder;         // `record` will write the run again when it ends
+    char rank[MAX_RANK_BYTES]; // empty outside a parallel job
     char host[MAX_HOST_BYTES];
     char command[MAX_PATH_BYTES + 1];
 };
 
 struct piece encode_run(struct encoder *encoder, const struct run_facts *run);
 
-struct piece encode_process(struct encoder *encoder, const struct process_facts *process,
-                            struct catalog_view catalog);
+// `frames_before` is how many frames all writers together have appended to the dump so far. It may
+// be too low, even 0, but never too high: a reader that finds fewer says that frames are missing.
+struct piece encode_process_record(struct encoder *encoder, const struct process_facts *process,
+                                   struct catalog_view catalog, uint64_t frames_before);
+
+static inline struct piece encode_process(struct encoder *encoder,
+                                          const struct process_facts *process,
+                                          struct catalog_view catalog) {
+    return encode_process_record(encoder, process, catalog, 0);
+}
 
 // Encodes the events in the block, which its thread may be adding to, under `facts`.
 struct piece encode_events(struct encoder *encoder, const struct process_facts *process,
@@ -55,5 +66,24 @@ struct function_name {
 // Encodes as many of the names as fit one record, and says how many that was.
 struct piece encode_names(struct encoder *encoder, const struct module_identity *module,
                           const struct function_name *names, size_t *count);
+
+// The addresses are as linked. `module` is NULL for functions that lie in none.
+struct piece encode_skipped(struct encoder *encoder, const struct module_identity *module,
+                            enum skip_reason reason, const uint64_t *addresses, size_t count);
+
+// Something could not be recorded, or is not to be trusted. Reports print it as a warning.
+struct notice_facts {
+    enum notice_kind kind;
+    uint32_t pid; // 0 if it is about no one process
+    uint64_t number;
+    const char *subject; // may be NULL
+    const char *reason;  // a clause for the user, such as "it is set-user-ID"; may be NULL
+};
+
+struct piece encode_notice(struct encoder *encoder, const struct notice_facts *notice);
+
+// Says that frames were let go on purpose. No event in them is later than `before_ns`, which is on
+// CLOCK_MONOTONIC.
+struct piece encode_dropped(struct encoder *encoder, uint64_t before_ns);
 
 void encoder_release(struct encoder *encoder);

@@ -8,7 +8,7 @@
 #include <stdint.h>
 
 enum {
-    FORMAT_VERSION = 1,
+    FORMAT_VERSION = 2,        // the highest that a record may have
     FORMAT_MAGIC = 0x46525046, // "FPRF"
 };
 
@@ -22,6 +22,7 @@ enum {
     MAX_ALL_NAMES_BYTES = 512 << 20, // all distinct names, paths and texts, once they are in memory
     MAX_PATH_BYTES = 4095,
     MAX_HOST_BYTES = 72,
+    MAX_RANK_BYTES = 24,
     MAX_BUILD_ID_BYTES = 64,
     MAX_SYMBOL_BYTES = 1 << 16,
     MAX_LABEL_BYTES = 255, // names, categories and keys that the program passes
@@ -37,7 +38,35 @@ struct record_prefix {
     uint32_t head_size;
 };
 
-enum record_kind { RECORD_RUN = 1, RECORD_PROCESS, RECORD_EVENTS, RECORD_NAMES };
+enum record_kind {
+    RECORD_RUN = 1,
+    RECORD_PROCESS = 2,
+    RECORD_EVENTS = 3,
+    RECORD_NAMES = 4,
+    RECORD_SKIPPED = 5,
+    RECORD_NOTICE = 6,
+    RECORD_DROPPED = 7,
+    RECORD_CPU = 8,
+};
+
+// A reader of version 1 would pass over the later kinds, and report wrong numbers without a word.
+// Their version makes it refuse the dump instead.
+static inline uint16_t record_version(enum record_kind kind) {
+    return kind <= RECORD_NAMES ? 1 : 2;
+}
+
+enum skip_reason { SKIP_NONE, SKIP_OVERHEAD, SKIP_PATTERN, SKIP_REASONS };
+
+// What a notice is about, and what its subject and its number then are.
+enum notice_kind {
+    NOTICE_OTHER,           // the reason says it all
+    NOTICE_NOT_RECORDED,    // a child or program ran unrecorded: its path, and an errno or 0
+    NOTICE_FOREIGN_HOOKS,   // a module's hooks are bound to something else: its path
+    NOTICE_STOPPED,         // the process stopped recording: an errno or 0
+    NOTICE_UNSEEN_SWITCHES, // stacks were switched unseen, so times are wrong: how often, or 0
+    NOTICE_LOST_SAMPLES,    // the kernel dropped samples or context switches: how many
+    NOTICE_KINDS,
+};
 
 // The first column of a frame. From FIRST_ENTRY_CODE on, a code enters a function or begins a span.
 enum event_code {

@@ -108,7 +108,7 @@ bool dump_open(struct dump *dump, const char *const *paths, size_t path_count,
     for (size_t i = 0; i < PSEUDO_FUNCTIONS; i++)
         ARRAY_PUSH(dump->functions,
                    (struct function){FUNCTION_PSEUDO, NO_INDEX, .name = pseudo_names[i]});
-    struct survey survey = {.dump = dump};
+    struct survey survey = {.dump = dump, .run = NO_INDEX};
     bool opened = true;
     for (size_t i = 0; opened && i < path_count; i++)
         opened = add_dump(&survey, paths[i], messages);
@@ -130,6 +130,8 @@ void dump_close(struct dump *dump) {
     free(dump->modules.items);
     free(dump->functions.items);
     free(dump->metadata.items);
+    free(dump->notices.items);
+    free(dump->cpu_records.items);
     findings_free(&dump->at_open);
     intern_table_free(&dump->texts);
     intern_table_free(&dump->packed_modules);

@@ -26,6 +26,7 @@ struct function {
     const char *category;
     const char *file; // as stored in the dump, or NULL
     uint32_t line;
+    enum skip_reason skipped; // reports treat it as hidden for the whole run, unless SKIP_NONE
 };
 
 struct run {
@@ -34,7 +35,10 @@ struct run {
     enum ending ending;
     uint32_t ending_code;
     const char *host, *command;
+    const char *rank; // empty outside a parallel job
     uint32_t source;
+    bool has_recorder;
+    uint64_t dropped_before_ns; // on the run's monotonic clock; 0 if --keep-last let nothing go
 };
 
 struct process {
@@ -44,6 +48,24 @@ struct process {
     bool clock_stalled;
     const char *name, *command;
     uint32_t source;
+    uint32_t run; // which has its host and rank; NO_INDEX if that record is lost
+};
+
+// Equal notices are listed once, but those of NOTICE_LOST_SAMPLES are summed for each pid.
+struct notice {
+    enum notice_kind kind; // one that this fprof does not know reads as NOTICE_OTHER
+    uint32_t pid;
+    uint64_t number;
+    const char *subject, *reason; // perhaps empty
+    uint32_t source;
+};
+
+// Where inflate_record finds a record that opening does not interpret.
+struct record_place {
+    uint32_t source;
+    uint32_t run; // or NO_INDEX
+    uint64_t offset;
+    uint64_t clock_offset_ns; // add it to a monotonic time to get one since the dump's origin
 };
 
 // Frames of one thread that follow one another in the file and in time.
@@ -83,6 +105,7 @@ struct damage {
 struct findings {
     ARRAY(struct damage) damage; // the first few
     uint64_t damaged_places, damaged_bytes;
+    uint64_t missing_frames; // that were written, and are not there
     uint64_t lost_events, lost_ns;
     uint64_t forced_exits, stray_exits;
     uint64_t unfinished_calls, unfinished_spans;
@@ -105,12 +128,16 @@ struct dump {
     ARRAY(struct module_identity) modules;
     ARRAY(struct function) functions;
     ARRAY(struct metadata) metadata;
+    ARRAY(struct notice) notices;
+    ARRAY(struct record_place) cpu_records; // in the order of the files
     struct clock_summary clock;
     uint64_t origin_ns;   // since 1970
     uint64_t duration_ns; // from there to the latest alive_ns of any thread
     uint64_t size, event_count;
     uint32_t id_bound; // no less than the id of any process, thread or track
-    bool has_marks;
+    bool has_marks, has_skipped;
+    bool has_dropped;    // --keep-last let go of events
+    uint64_t dropped_ns; // for how long the run had gone on before what was kept
     struct findings at_open;
 
     struct intern_table texts, packed_modules, packed_spans;

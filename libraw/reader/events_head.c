@@ -39,7 +39,7 @@ static uint32_t find_function(const struct dump *dump, struct dump *growing, uin
     uint32_t index = index_map_get(&dump->functions_by_place, place, address);
     if (index != NO_INDEX || !growing || dump->functions.count > MAX_FUNCTIONS)
         return index;
-    struct function function = {FUNCTION_CODE, place, address, NULL, NULL, NULL, 0};
+    struct function function = {FUNCTION_CODE, place, .address = address};
     if (place == SPAN_PLACE) {
         const char *category = dump->packed_spans.entries.items[address].bytes;
         function = (struct function){FUNCTION_SPAN, NO_INDEX, .category = category,
@@ -48,6 +48,10 @@ static uint32_t find_function(const struct dump *dump, struct dump *growing, uin
     ARRAY_PUSH(growing->functions, function);
     return index_map_add(&growing->functions_by_place, place, address,
                          (uint32_t)growing->functions.count - 1);
+}
+
+uint32_t function_add(struct dump *dump, uint32_t module, uint64_t address) {
+    return find_function(dump, dump, module, address);
 }
 
 static uint32_t unpack_entry(const struct events_head *head, struct unpacker *bytes,

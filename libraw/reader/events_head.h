@@ -28,4 +28,7 @@ bool events_head_unpack(struct events_head *head, struct unpacker bytes, const s
 // Returns the module's index, or NO_INDEX.
 uint32_t module_unpack(struct unpacker *bytes, const struct dump *dump, struct dump *growing);
 
+// Returns the function's index, or NO_INDEX if there are too many.
+uint32_t function_add(struct dump *dump, uint32_t module, uint64_t address);
+
 void events_head_free(struct events_head *head);

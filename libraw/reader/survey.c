@@ -25,6 +25,12 @@ static bool add_run(struct survey *survey, uint32_t source, struct unpacker byte
     run.ending_code = unpack_u32(&bytes);
     run.host = keep_string(survey, &bytes, MAX_LABEL_BYTES);
     run.command = keep_string(survey, &bytes, MAX_PATH_BYTES);
+    run.rank = "";
+    if (unpacker_left(&bytes)) {
+        unpack_varint(&bytes);
+        run.has_recorder = unpack_u32(&bytes);
+        run.rank = keep_string(survey, &bytes, MAX_LABEL_BYTES);
+    }
     if (bytes.failed)
         return false;
     if (run.ending == ENDING_NONE && index_map_get(&survey->runs, survey->repeat, key) != NO_INDEX)
@@ -32,7 +38,9 @@ static bool add_run(struct survey *survey, uint32_t source, struct unpacker byte
     uint32_t index = index_map_add(&survey->runs, survey->repeat, key, (uint32_t)dump->runs.count);
     if (index >= dump->runs.count)
         ARRAY_PUSH(dump->runs, run);
+    run.dropped_before_ns = dump->runs.items[index].dropped_before_ns;
     dump->runs.items[index] = run;
+    survey->run = index;
     survey->clock_offset_ns = run.realtime_ns - run.monotonic_ns;
     return true;
 }
@@ -43,7 +51,9 @@ static uint32_t find_process(struct survey *survey, uint32_t source, uint64_t ke
     uint32_t index =
         index_map_add(&survey->processes, survey->repeat, key, (uint32_t)dump->processes.count);
     if (index >= dump->processes.count)
-        ARRAY_PUSH(dump->processes, (struct process){.pid = pid, .command = "", .source = source});
+        ARRAY_PUSH(
+            dump->processes,
+            (struct process){.pid = pid, .command = "", .source = source, .run = survey->run});
     dump->processes.items[index].name = intern_text(&dump->texts, name);
     return index;
 }
@@ -158,6 +168,57 @@ static bool add_names(struct survey *survey, struct unpacker bytes) {
     return !bytes.failed;
 }
 
+static bool add_skipped(struct survey *survey, struct unpacker bytes) {
+    struct dump *dump = survey->dump;
+    uint32_t reason = unpack_u32(&bytes);
+    uint32_t module = unpack_varint(&bytes) ? module_unpack(&bytes, dump, dump) : NO_INDEX;
+    for (uint32_t left = unpack_u32(&bytes); left; left--) {
+        uint64_t address = unpack_varint(&bytes);
+        uint32_t index = bytes.failed ? NO_INDEX : function_add(dump, module, address);
+        if (index == NO_INDEX)
+            return false;
+        dump->functions.items[index].skipped = reason == SKIP_PATTERN ? reason : SKIP_OVERHEAD;
+        dump->has_skipped = true;
+    }
+    return !bytes.failed;
+}
+
+static bool add_notice(struct survey *survey, uint32_t source, struct unpacker bytes) {
+    struct dump *dump = survey->dump;
+    uint32_t kind = unpack_u32(&bytes);
+    struct notice notice = {kind < NOTICE_KINDS ? kind : NOTICE_OTHER, .source = source};
+    notice.pid = unpack_u32(&bytes);
+    notice.number = unpack_varint(&bytes);
+    notice.subject = keep_string(survey, &bytes, MAX_PATH_BYTES);
+    notice.reason = keep_string(survey, &bytes, MAX_TEXT_BYTES);
+    if (bytes.failed)
+        return false;
+    bool is_summed = notice.kind == NOTICE_LOST_SAMPLES;
+    const uint64_t identity[] = {notice.kind, notice.pid, is_summed ? 0 : notice.number,
+                                 (uintptr_t)notice.subject, (uintptr_t)notice.reason};
+    uint32_t index =
+        index_map_add(&survey->notices, survey->run, hash_of(identity, sizeof identity),
+                      (uint32_t)dump->notices.count);
+    if (index >= dump->notices.count)
+        ARRAY_PUSH(dump->notices, notice);
+    else if (is_summed)
+        dump->notices.items[index].number += notice.number;
+    return true;
+}
+
+static bool add_dropped(struct survey *survey, struct unpacker bytes) {
+    struct dump *dump = survey->dump;
+    uint64_t before_ns = unpack_varint(&bytes);
+    if (bytes.failed || survey->run == NO_INDEX)
+        return false;
+    struct run *run = &dump->runs.items[survey->run];
+    run->dropped_before_ns = MAXIMUM(run->dropped_before_ns, before_ns);
+    dump->has_dropped = true;
+    if (before_ns > run->monotonic_ns)
+        dump->dropped_ns = MAXIMUM(dump->dropped_ns, before_ns - run->monotonic_ns);
+    return true;
+}
+
 static bool add_record(struct survey *survey, uint32_t source, uint64_t offset,
                        const struct record *record) {
     switch (record->kind) {
@@ -169,6 +230,16 @@ static bool add_record(struct survey *survey, uint32_t source, uint64_t offset,
         return add_events(survey, source, offset, record);
     case RECORD_NAMES:
         return add_names(survey, record->head);
+    case RECORD_SKIPPED:
+        return add_skipped(survey, record->head);
+    case RECORD_NOTICE:
+        return add_notice(survey, source, record->head);
+    case RECORD_DROPPED:
+        return add_dropped(survey, record->head);
+    case RECORD_CPU:
+        ARRAY_PUSH(survey->dump->cpu_records,
+                   (struct record_place){source, survey->run, offset, survey->clock_offset_ns});
+        return true;
     default:
         return true;
     }
@@ -252,6 +323,8 @@ static void order_threads(struct dump *dump) {
     }
     ARRAY_SORT(dump->threads, by_start);
     dump->origin_ns = dump->threads.count ? dump->threads.items[0].start_ns : 0;
+    ARRAY_EACH(place, dump->cpu_records)
+        place->clock_offset_ns -= dump->origin_ns;
     ARRAY_EACH(thread, dump->threads) {
         thread->start_ns -= dump->origin_ns;
         thread->alive_ns -= dump->origin_ns;
@@ -281,5 +354,6 @@ void survey_finish(struct survey *survey) {
     index_map_free(&survey->threads);
     index_map_free(&survey->metadata);
     index_map_free(&survey->names_by_place);
+    index_map_free(&survey->notices);
     free(survey->names.items);
 }

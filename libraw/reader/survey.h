@@ -18,9 +18,10 @@ struct survey {
     struct inflater inflater;
     byte_array content;
     struct events_head head;
-    struct index_map runs, processes, threads, metadata, names_by_place;
+    struct index_map runs, processes, threads, metadata, names_by_place, notices;
     ARRAY(struct stored_name) names;
     uint32_t repeat; // how often a run has started again, as in `cat a a`
+    uint32_t run;    // of the records that are being read, or NO_INDEX
     uint64_t clock_offset_ns;
 };
 

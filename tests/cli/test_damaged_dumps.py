@@ -242,14 +242,14 @@ def test_too_many_functions_are_refused(work):
     """The frames after the limit would be refused for their version, had they been read."""
     step = 90000
     data = b"".join(frames.events([], range(n * step, (n + 1) * step)) for n in range(47))
-    assert "more than 4194304 functions" in refusal(work, data + frames.record(1, b"", version=2))
+    assert "more than 4194304 functions" in refusal(work, data + frames.record(1, b"", version=3))
 
 
 def test_too_many_bytes_of_names_are_refused(work):
     data = b"".join(frames.names({1000 * n + i: f"{n} {i}".ljust(65000) for i in range(500)})
                     for n in range(17))
     assert len(data) < 1 << 20
-    assert "512 MiB of names" in refusal(work, data + frames.record(1, b"", version=2))
+    assert "512 MiB of names" in refusal(work, data + frames.record(1, b"", version=3))
 
 
 def test_a_stack_that_grows_for_ever_is_not_followed(work):

@@ -58,7 +58,7 @@ def split(data):
     while offset < len(data):
         content, rest = take_frame(data[offset:])
         magic, version, kind, head_size = PREFIX.unpack_from(content)
-        assert (magic, version) == (b"FPRF", 1)
+        assert (magic, version) == (b"FPRF", 1 if kind <= NAMES else 2)
         end, body_at = len(data) - len(rest), PREFIX.size + head_size
         frames.append(
             Frame(offset, data[offset:end], kind, content[PREFIX.size:body_at], content[body_at:]))
