@@ -40,7 +40,7 @@ struct piece snapshot_block(struct encoder *encoder, const struct process_facts 
                             void (*amend)(struct frame_facts *, const void *),
                             const void *context) {
     uint32_t revision = atomic_load(&block->revision);
-    if (revision % 2)
+    if (revision % 2 || block->state == BLOCK_FREE)
         return (struct piece){0};
     struct frame_facts facts = block->facts;
     if (amend)
@@ -72,7 +72,8 @@ static bool export_spool(const struct spool *spool, const struct export *export)
 
     uint64_t offset = atomic_load(&header->newest_block);
     for (const struct spool_block *block; (block = chunk_at(spool, offset, sizeof *block));) {
-        bool ran_to_the_end = signaled && !block->retired && block->switches == header->switches;
+        bool ran_to_the_end = signaled && block->state == BLOCK_FILLING && !block->retired &&
+                              block->switches == header->switches;
         struct piece frame = snapshot_block(export->encoder, &process, block, catalog,
                                             ran_to_the_end ? alive_until_death : NULL, death);
         if (frame.size && !export->sink(export->context, frame))
@@ -104,10 +105,12 @@ static void visit_spool(int folder, const char *name, int lock, spool_visitor *v
     if (S_ISREG(status.st_mode) && status.st_nlink && !(spool.live && lock == LOCK_EX)) {
         spool.size = (size_t)status.st_size;
         const struct spool_header *header =
-            spool.size < sizeof *header
+            spool.size < SPOOL_HEADER_1_BYTES
                 ? NULL
                 : kernel_map(NULL, spool.size, PROT_READ, MAP_SHARED, fd, 0);
-        spool.header = header && header->magic == SPOOL_MAGIC ? header : NULL;
+        spool.header = header && (header->magic == SPOOL_MAGIC || header->magic == SPOOL_MAGIC_1)
+                           ? header
+                           : NULL;
         if (visit(&spool, context))
             KERNEL(SYS_unlinkat, folder, name, 0);
         kernel_unmap(header, spool.size);
