@@ -38,6 +38,7 @@ struct record_options {
     double max_overhead_percent; // 0 if not given
     text_array skip, keep;       // patterns
     ARRAY(struct snapshot_rule) snapshot_rules;
+    size_t max_snapshots;
     const char *setting_texts[SETTING_COUNT]; // as the options gave them, or NULL
     struct settings settings; // of the options; variables_merge adds those of the environment
 };

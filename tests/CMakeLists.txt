@@ -10,7 +10,7 @@ foreach(suite IN LISTS suites)
   set(name "${CMAKE_MATCH_1}.${CMAKE_MATCH_2}")
   add_test(NAME ${name} COMMAND "${FPROF_PYTHON}" -B -m pytest -q "${suite}"
     WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}")
-  # pytest exits with 5 when a file has only large tests, and they were not asked for.
-  set_tests_properties(${name} PROPERTIES LABELS ${CMAKE_MATCH_1} TIMEOUT 1200 SKIP_RETURN_CODE 5
+  # conftest.py exits with 77 when a file has only large tests, and they were not asked for.
+  set_tests_properties(${name} PROPERTIES LABELS ${CMAKE_MATCH_1} TIMEOUT 1200 SKIP_RETURN_CODE 77
     ENVIRONMENT "FPROF_BUILD=${PROJECT_BINARY_DIR}")
 endforeach()

@@ -3,7 +3,7 @@
 #include "libfmt/text/suggest.h"
 #include "libfmt/text/text.h"
 
-enum { DEFAULT_LINES = 20, DEFAULT_BUDGET = 80000000 };
+enum { DEFAULT_LINES = 20, DEFAULT_BUDGET = 80000000, DEFAULT_MAX_SNAPSHOTS = 10 };
 
 const struct command *command_named(command_list commands, const char *name) {
     const struct command *const *command = commands;
@@ -90,6 +90,7 @@ bool request_parse(struct request *request, command_list commands, const struct 
                    char *const *words) {
     *request = (struct request){
         .command = command,
+        .record.max_snapshots = DEFAULT_MAX_SNAPSHOTS,
         .output = {.max_lines = DEFAULT_LINES, .budget = DEFAULT_BUDGET, .outline.min_percent = -1},
     };
     bool has_options = true;

@@ -83,6 +83,7 @@ TAKE_CHOICE(take_change, request->output.diff_order = (enum gated_figure)index)
 
 TAKE(take_output, *(request->output_path = value.text) || value_refuse(value, "the name of a file"))
 TAKE(take_max_overhead, value_overhead(value, &request->record.max_overhead_percent))
+TAKE(take_max_snapshots, value_count(value, 1, &request->record.max_snapshots))
 TAKE(take_lines, value_count(value, 0, &request->output.max_lines))
 TAKE(take_depth, value_count(value, 1, &request->output.outline.max_depth))
 TAKE(take_tail, value_count(value, 1, &request->output.tail))
@@ -167,6 +168,8 @@ const struct option_spec option_specs[] = {
      FOR_RECORD, take_setting},
     {"snapshot-if", 0, "'F>50ms'", "save what is kept when a call of F takes longer",
      FOR_RECORD, take_snapshot_rule, .kind = VALUE_FUNCTION},
+    {"max-snapshots", 0, "N", "save at most this many of those (10)",
+     FOR_RECORD, take_max_snapshots},
     {"wait-all", 0, NULL, "wait for the last process of the run, as for a daemon",
      FOR_RECORD, take_wait_all},
     {"clock", 0, "CLOCK", "precise (the default), or sampled, which is cheaper",

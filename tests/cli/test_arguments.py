@@ -47,6 +47,12 @@ def recorded(module_work):
     (["record", "--toggle-signal", "KILL", "./program"], "USR1, USR2"),
     (["record", "--tick", "2s", "./program"], "from 10us to 1s"),
     (["record", "--max-size", "1K", "./program"], "at least 8K"),
+    *((["record", "--keep-last", limit, "./program"], "such as 500M, 5min or 30s,1G")
+      for limit in ("30", "5m", "10K", "1s,2s", "1G,2G", "1G,", "")),
+    *((["record", "--max-overhead", share, "./program"], "such as 5%")
+      for share in ("5", "0.05", "0%", "-1%", "nan%")),
+    *((["record", "--snapshot-if", rule, "./program"], "such as 'handle>50ms'")
+      for rule in ("handle", "handle>50", ">50ms", "handle<50ms")),
     (["top", "--time", "2s..1s"], "the earlier time first"),
     *((["top", "-n", count], "such as 10") for count in ("", "-1", "1.5", "ten", "9" * 30)),
     (["tree", "--depth", "0"], "above 0"),
@@ -112,4 +118,4 @@ def test_the_options_after_the_program_are_its_own(work):
 
 def test_version_names_the_program_and_the_format(work):
     version = re.search(r"FPROF_VERSION ([\d.]+)", (ROOT / "CMakeLists.txt").read_text())[1]
-    assert work.fprof("--version").stdout == f"fprof {version} (dump format 1)\n"
+    assert work.fprof("--version").stdout == f"fprof {version} (dump format 2)\n"

@@ -7,6 +7,7 @@ from support.workspace import LINKED, ROOT
 
 COMMANDS = ["record", "top", "tree", "replay", "diff", "info", "convert", "view", "symbolize"]
 OPTION = r"--[a-z][a-z-]*"
+OPTION_ROW = r"""^ +\{"([a-z-]+)", (?:0|'\w'),"""
 
 
 def rendered(work, page):
@@ -43,7 +44,8 @@ def offered(work, *words):
 
 def accepted(work, command, sections):
     """Asks the parser about every option that its table or the manual has for any command."""
-    table = re.findall(r'^    \{"([a-z-]+)", ', (ROOT / "cli/args/options.c").read_text(), re.M)
+    table = re.findall(OPTION_ROW, (ROOT / "cli/args/options.c").read_text(), re.M)
+    assert {"output", "focus", "help"} <= set(table), "the table's layout has changed"
     options = {}
     for option in {f"--{name}" for name in table} | set(declared("".join(sections.values()))):
         complaint = work.fprof(command, option, "--help", status=None).stderr

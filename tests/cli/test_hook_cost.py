@@ -1,0 +1,52 @@
+"""What reports subtract for each hook is what a hook costs, as the program itself can measure."""
+import pytest
+
+ROUNDS, CALLS, SPACED_CALLS = 200, 500, 100
+
+PROGRAM = f"""
+#include <stdio.h>
+#include <time.h>
+#define UNTRACED __attribute__((noinline, no_instrument_function))
+
+UNTRACED static long now_ns(void) {{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec * 1000000000L + now.tv_nsec;
+}}
+UNTRACED static void spin(void) {{ for (long end = now_ns() + 5000; now_ns() < end;) {{}} }}
+UNTRACED static void without_hooks(void) {{ __asm__ volatile(""); }}
+__attribute__((noinline)) static void with_hooks(void) {{ __asm__ volatile(""); }}
+
+// Whatever else runs on the machine only adds time, so the best round is the true one.
+UNTRACED static long best_round_ns(void (*volatile function)(void)) {{
+    long best = 1L << 60;
+    for (int round = 0; round < {ROUNDS}; round++) {{
+        long start = now_ns();
+        for (int i = 0; i < {CALLS}; i++)
+            function();
+        long ns = now_ns() - start;
+        best = ns < best ? ns : best;
+    }}
+    return best;
+}}
+
+// Its hooks are far apart, so the whole cost of each is subtracted, however large that is.
+static void spaced(void) {{ spin(); }}
+
+int main(void) {{
+    for (int i = 0; i < {SPACED_CALLS}; i++)
+        spin(), spaced();
+    printf("%ld", best_round_ns(with_hooks) - best_round_ns(without_hooks));
+}}
+"""
+
+
+def test_the_cost_that_is_subtracted_is_the_true_one(work):
+    work.compile(work.write("program.c", PROGRAM), "-O2")
+    true_ns, subtracted_ns = [], []
+    for _ in range(8):
+        true_ns.append(int(work.fprof("record", "./program").stdout) / (2 * CALLS))
+        raw, net = (work.profile(*options).function("spaced") for options in (["--raw-times"], []))
+        # From entry to exit lies the end of one hook and the start of another.
+        subtracted_ns.append((raw["self_ns"] - net["self_ns"]) / SPACED_CALLS)
+    assert min(subtracted_ns) == pytest.approx(min(true_ns), rel=0.35)
