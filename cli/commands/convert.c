@@ -8,16 +8,15 @@ static char *thread_file(const char *prefix, size_t number) {
     return format_text("%s-%02zu", prefix, number);
 }
 
-static bool write_each_thread(struct request *request, struct report *report) {
-    struct thread_list all = report->threads;
+static bool write_each_thread(struct request *request, struct reporting *reporting) {
+    const struct selection *all = &reporting->selection;
     bool is_written = true;
-    for (size_t i = 0; is_written && i < all.count; i++) {
+    for (size_t i = 0; is_written && i < all->thread_count; i++) {
         AUTO_FREE char *path = thread_file(request->output_path, i + 1);
-        report->threads = (struct thread_list){all.indices + i, 1};
-        is_written = reporting_write(request, report, request->format->write, path);
+        struct selection one = selection_of_threads(all, all->threads + i, 1);
+        is_written = reporting_write(request, reporting, &one, request->format->writer, path);
     }
-    report->threads = all;
-    AUTO_FREE char *next = thread_file(request->output_path, all.count + 1);
+    AUTO_FREE char *next = thread_file(request->output_path, all->thread_count + 1);
     if (access(next, F_OK) == 0)
         warn_user(&request->messages,
                   "%s is left from an earlier run; remove it, or a viewer will add it to these",
@@ -25,8 +24,9 @@ static bool write_each_thread(struct request *request, struct report *report) {
     return is_written;
 }
 
-static bool write_all(struct request *request, struct report *report) {
-    return reporting_write(request, report, request->format->write, request->output_path);
+static bool write_all(struct request *request, struct reporting *reporting) {
+    return reporting_write(request, reporting, &reporting->selection, request->format->writer,
+                           request->output_path);
 }
 
 static int run(struct request *request) {
@@ -49,7 +49,7 @@ static int run(struct request *request) {
     if (request->has_timeline_limits && !format->is_timeline)
         return USAGE_ERROR(request, "--budget and --min-duration are for timelines, not for %s",
                            format->name);
-    if (request->has_ranking && format->write != write_csv)
+    if (request->has_ranking && !format->writer->of_ranking)
         return USAGE_ERROR(request, "--sort, --columns and --by are for csv, not for %s",
                            format->name);
     if (format->is_binary && !path && isatty(STDOUT_FILENO))

@@ -1,7 +1,7 @@
 #include "cli/commands/reporting.h"
 
-static bool print(struct request *request, struct report *report) {
-    return reporting_print(request, report, write_replay);
+static bool print(struct request *request, struct reporting *reporting) {
+    return reporting_print(request, reporting, &replay_writer);
 }
 
 static int run(struct request *request) {

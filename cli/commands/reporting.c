@@ -15,23 +15,28 @@ static void allow_many_files(void) {
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
 }
 
-bool reporting_open(struct request *request, struct report *report, const char *const *operands,
-                    size_t count) {
+bool reporting_open(struct request *request, struct reporting *reporting,
+                    const char *const *operands, size_t count) {
     struct messages *messages = &request->messages;
+    *reporting = (struct reporting){0};
     struct inputs inputs = {0};
     inputs_find(&inputs, operands, count, messages);
     allow_many_files();
-    request->report.progress = console_progress;
     console_progress(0, 1);
-    bool opened =
-        report_open(report, inputs.paths.items, inputs.paths.count, &request->report, messages);
+    bool opened = trace_open(&reporting->trace, inputs.paths.items, inputs.paths.count,
+                             &request->report.symbols, messages);
+    if (opened) {
+        selection_build(&reporting->selection, &reporting->trace, &request->report, messages);
+        read_log_init(&reporting->log, &reporting->trace, messages);
+        reporting->log.progress = console_progress;
+    }
     if (request->output_path && inputs_include(&inputs, request->output_path))
         opened =
             fail(messages, "%s is the dump itself; give -o another name", request->output_path);
     inputs_free(&inputs);
-    if (opened && !caveats_require_events(&report->dump, messages)) {
+    if (opened && !caveats_require_events(&reporting->trace.dump, messages)) {
         // The facts of an empty dump are just what helps to find out why.
-        opened = request->command == &info_command;
+        opened = request->command->bit == FOR_INFO;
         if (opened) {
             warn_user(messages, "%s", messages->error);
             free(messages->error);
@@ -41,7 +46,18 @@ bool reporting_open(struct request *request, struct report *report, const char *
     return opened;
 }
 
-static bool write_to(struct request *request, struct report *report, writer *write,
+void reporting_close(struct reporting *reporting) {
+    read_log_free(&reporting->log);
+    selection_free(&reporting->selection);
+    trace_close(&reporting->trace);
+}
+
+void reporting_warn(const struct reporting *reporting) {
+    caveats_collect(&reporting->trace, &reporting->selection, &reporting->log);
+}
+
+static bool write_to(struct request *request, struct reporting *reporting,
+                     const struct selection *selection, const struct writer *writer,
                      const char *path, bool per_thread) {
     struct output_file file;
     if (!output_file_open(&file, path, &request->messages))
@@ -49,35 +65,37 @@ static bool write_to(struct request *request, struct report *report, writer *wri
     request->output.screen = console_screen(file.stream);
     // Output that flows while the dump is read must not be mixed with a progress line.
     if (request->format && request->format->is_timeline && isatty(fileno(file.stream)))
-        report->options.progress = NULL;
+        reporting->log.progress = NULL;
 
-    struct thread_list all = report->threads;
+    size_t count = per_thread ? selection->thread_count : 1;
     bool is_whole = true;
-    for (size_t i = 0; is_whole && i < (per_thread ? all.count : 1) && !ferror(file.stream); i++) {
-        report->threads = per_thread ? (struct thread_list){all.indices + i, 1} : all;
+    for (size_t i = 0; is_whole && i < count && !ferror(file.stream); i++) {
+        struct selection part =
+            per_thread ? selection_of_threads(selection, selection->threads + i, 1) : *selection;
         fputs(i ? "\n" : "", file.stream);
-        is_whole = write(report, &request->output);
+        is_whole = writer_run(writer, &reporting->trace, &part, &request->output, &reporting->log);
     }
-    report->threads = all;
     return output_file_close(&file, is_whole, &request->messages);
 }
 
-bool reporting_write(struct request *request, struct report *report, writer *write,
+bool reporting_write(struct request *request, struct reporting *reporting,
+                     const struct selection *selection, const struct writer *writer,
                      const char *path) {
-    return write_to(request, report, write, path, false);
+    return write_to(request, reporting, selection, writer, path, false);
 }
 
-bool reporting_print(struct request *request, struct report *report, writer *write) {
-    return write_to(request, report, write, NULL, request->per_thread);
+bool reporting_print(struct request *request, struct reporting *reporting,
+                     const struct writer *writer) {
+    return write_to(request, reporting, &reporting->selection, writer, NULL, request->per_thread);
 }
 
 int reporting_run(struct request *request, report_job *job) {
-    struct report report;
+    struct reporting reporting;
     bool is_done =
-        reporting_open(request, &report, request->operands.items, request->operands.count) &&
-        job(request, &report);
+        reporting_open(request, &reporting, request->operands.items, request->operands.count) &&
+        job(request, &reporting);
     if (is_done)
-        caveats_collect(&report, &request->messages);
-    report_close(&report);
+        reporting_warn(&reporting);
+    reporting_close(&reporting);
     return is_done ? STATUS_OK : STATUS_FAILED;
 }

@@ -1,7 +1,7 @@
 #include "cli/commands/reporting.h"
 
-static bool print(struct request *request, struct report *report) {
-    return reporting_print(request, report, write_tree);
+static bool print(struct request *request, struct reporting *reporting) {
+    return reporting_print(request, reporting, &tree_writer);
 }
 
 static int run(struct request *request) {

@@ -6,7 +6,6 @@
 #include "cli/commands/reporting.h"
 #include "cli/io/console.h"
 #include "cli/io/output_file.h"
-#include "libfmt/query/caveats.h"
 #include "libraw/config/settings.h"
 
 #define VIEWER "kcachegrind"
@@ -24,10 +23,12 @@ static bool run_viewer(const char *path, struct messages *messages) {
     return true;
 }
 
-static bool write_temporary(struct request *request, struct report *report, const char **path) {
+static bool write_temporary(struct request *request, struct reporting *reporting,
+                            const char **path) {
     AUTO_FREE char *prefix = format_text("%s/callgrind.out.", setting("TMPDIR") ?: P_tmpdir);
     FILE *out = request->output.screen.out = temporary_create(prefix, path);
-    bool is_whole = out && write_callgrind(report, &request->output);
+    bool is_whole = out && writer_run(&callgrind_writer, &reporting->trace, &reporting->selection,
+                                      &request->output, &reporting->log);
     if (!out || ferror(out) | fclose(out))
         return fail(&request->messages, "cannot write %s: %s; set TMPDIR to a folder with room",
                     *path, strerror(errno));
@@ -37,14 +38,14 @@ static bool write_temporary(struct request *request, struct report *report, cons
 static int run(struct request *request) {
     if (!request->has_names)
         request->output.names = NAMES_FULL;
-    struct report report;
+    struct reporting reporting;
     const char *path;
     bool is_done =
-        reporting_open(request, &report, request->operands.items, request->operands.count) &&
-        write_temporary(request, &report, &path);
+        reporting_open(request, &reporting, request->operands.items, request->operands.count) &&
+        write_temporary(request, &reporting, &path);
     if (is_done)
-        caveats_collect(&report, &request->messages);
-    report_close(&report);
+        reporting_warn(&reporting);
+    reporting_close(&reporting);
     // The caveats are of no use once the viewer has been closed.
     console_say_all(&request->messages);
     messages_free(&request->messages);

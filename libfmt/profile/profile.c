@@ -33,7 +33,7 @@ struct suspended_call {
 
 struct builder {
     struct profile *profile;
-    struct report *report;
+    struct messages *messages;
     const uint32_t *row_of;
     bool detailed;
     struct extremes *extremes;
@@ -68,7 +68,7 @@ static void note_call(struct builder *builder, const struct open_call *call, uin
 
 // A coroutine may go on in another thread of its process; odd keys, of spans and pauses, may not.
 static uint32_t key_scope(const struct builder *builder, uint32_t thread, uint64_t key) {
-    return key % 2 ? thread : builder->report->dump.threads.items[thread].process;
+    return key % 2 ? thread : builder->profile->trace->dump.threads.items[thread].process;
 }
 
 static void note_suspended(struct builder *builder, struct suspended_call held) {
@@ -118,7 +118,7 @@ static bool enter(struct builder *builder, const struct batch *batch, size_t i) 
                              .start_ns = batch->work_ns[i],
                              .from_ns = batch->time_ns[i]};
     if (!(call.node = call_tree_child(tree, ARRAY_LAST(builder->stack).node, call.row)))
-        return fail(builder->report->messages,
+        return fail(builder->messages,
                     "the call tree has more than %d nodes, which is the limit; "
                     "narrow it with --focus, --exclude, --hide or --time",
                     MAX_TREE_NODES);
@@ -256,23 +256,28 @@ static void finish_row(const struct builder *builder, struct row_figures *figure
     free(details->histogram);
 }
 
-bool profile_build(struct profile *profile, struct report *report, const struct rows *rows,
-                   bool detailed) {
+bool profile_build(struct profile *profile, const struct trace *trace,
+                   const struct selection *selection, struct profile_options options,
+                   struct read_log *log) {
+    const struct rows *rows = options.rows;
     size_t row_count = rows->list.count;
     *profile =
-        (struct profile){.figures_of = allocate_zeroed(row_count, sizeof *profile->figures_of)};
+        (struct profile){.trace = trace,
+                         .selection = selection,
+                         .rows = rows,
+                         .figures_of = allocate_zeroed(row_count, sizeof *profile->figures_of)};
     call_tree_init(&profile->tree);
     AUTO_FREE struct extremes *extremes = allocate_zeroed(row_count, sizeof *extremes);
     AUTO_FREE struct details *details = allocate_zeroed(row_count, sizeof *details);
     struct builder builder = {.profile = profile,
-                              .report = report,
+                              .messages = log->messages,
                               .row_of = rows->row_of,
-                              .detailed = detailed,
+                              .detailed = options.is_detailed,
                               .extremes = extremes,
                               .details = details,
                               .first_free = NO_INDEX};
     ARRAY_PUSH(builder.stack, (struct open_call){0});
-    bool built = report_read(report, take_batch, &builder);
+    bool built = selection_read(trace, selection, log, take_batch, &builder);
     ARRAY_EACH(held, builder.suspended) // never resumed
         note_suspended(&builder, *held);
     if (built)

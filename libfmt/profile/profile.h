@@ -1,8 +1,8 @@
-// The call tree of a report's threads, merged, and the figures of each row.
+// The call tree of a selection's threads, merged, and the figures of each row.
 #pragma once
 
 #include "libfmt/profile/call_tree.h"
-#include "libfmt/query/report.h"
+#include "libfmt/query/reading.h"
 
 enum { P50, P90, P99, PERCENTILES };
 
@@ -18,7 +18,17 @@ struct row_figures {
     uint32_t slowest_thread;
 };
 
+struct profile_options {
+    const struct rows *rows;
+    bool is_detailed;
+};
+
 struct profile {
+    // What it was built from, and borrows:
+    const struct trace *trace;
+    const struct selection *selection;
+    const struct rows *rows;
+
     struct call_tree tree;
     ARRAY(struct row_figures) figures; // of the rows in the tree, but for the root
     uint32_t *figures_of;              // for each of those rows
@@ -27,6 +37,7 @@ struct profile {
 };
 
 // Free the profile even after a failure.
-bool profile_build(struct profile *profile, struct report *report, const struct rows *rows,
-                   bool detailed);
+bool profile_build(struct profile *profile, const struct trace *trace,
+                   const struct selection *selection, struct profile_options options,
+                   struct read_log *log);
 void profile_free(struct profile *profile);

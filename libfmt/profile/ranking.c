@@ -30,7 +30,7 @@ const struct column_spec column_specs[COLUMNS] = {
 
 struct builder {
     struct ranking *ranking;
-    struct report *report;
+    struct read_log *log;
     const struct ranking_options *options;
     const struct rows *rows;
 };
@@ -80,28 +80,28 @@ static bool is_unresolved(const struct clock_summary *clock, const struct row_fi
 
 static void describe_row(const struct builder *builder, struct ranked_line *line,
                          const struct row_figures *figures) {
-    struct report *report = builder->report;
+    const struct trace *trace = builder->ranking->trace;
     const struct row *row = &builder->rows->list.items[figures->row];
     line->function = row->function;
     line->texts[COLUMN_NAME] = row_title(row);
-    line->is_unresolved = is_unresolved(&report->dump.clock, figures);
+    line->is_unresolved = is_unresolved(&trace->dump.clock, figures);
     if (figures->calls && needs(builder, COLUMN_WHEN, COLUMN_THREAD)) {
         // A window ends before what begins at its last moment, so it must not be empty.
         line->texts[COLUMN_WHEN] = format_text(
             "%s..%s", format_moment(figures->slowest_from_ns).text,
             format_moment(MAXIMUM(figures->slowest_to_ns, figures->slowest_from_ns + 1)).text);
-        line->values[COLUMN_THREAD] = report->dump.threads.items[figures->slowest_thread].tid;
+        line->values[COLUMN_THREAD] = trace->dump.threads.items[figures->slowest_thread].tid;
         line->texts[COLUMN_THREAD] = format_text("%u", (unsigned)line->values[COLUMN_THREAD]);
     }
     struct place place = {0};
     if (needs(builder, COLUMN_FILE, COLUMN_FILE) && builder->options->grouping == BY_FUNCTIONS)
-        place = symbols_place(report->symbols, row->function);
+        place = symbols_place(trace->symbols, row->function);
     if (place.file) {
         AUTO_FREE char *file = text_clean(place.file);
         line->texts[COLUMN_FILE] = format_text("%s:%u", file, place.line);
     }
-    if (symbols_module(report->symbols, row->function))
-        line->texts[COLUMN_MODULE] = text_clean(symbols_module(report->symbols, row->function));
+    if (symbols_module(trace->symbols, row->function))
+        line->texts[COLUMN_MODULE] = text_clean(symbols_module(trace->symbols, row->function));
 }
 
 static void add_totals(struct ranking *ranking, const struct profile *profile) {
@@ -119,44 +119,45 @@ static int by_process(const void *first, const void *second, void *dump) {
 typedef void part_visitor(const struct builder *builder, const struct profile *profile,
                           void *context);
 
-// Profiles each thread, or each process, on its own. The report is narrowed to it meanwhile.
+// Profiles each thread, or each process, on its own.
 static bool each_part(const struct builder *builder, bool by_thread, part_visitor *visit,
                       void *context) {
-    struct report *report = builder->report;
-    struct thread_list all = report->threads;
-    AUTO_FREE uint32_t *order = allocate_zeroed(all.count, sizeof *order);
-    for (size_t i = 0; i < all.count; i++)
-        order[i] = all.indices[i];
-    qsort_r(order, all.count, sizeof *order, by_process, &report->dump);
-    const struct thread *threads = report->dump.threads.items;
+    const struct trace *trace = builder->ranking->trace;
+    const struct selection *all = builder->ranking->selection;
+    AUTO_FREE uint32_t *order = allocate_zeroed(all->thread_count, sizeof *order);
+    for (size_t i = 0; i < all->thread_count; i++)
+        order[i] = all->threads[i];
+    qsort_r(order, all->thread_count, sizeof *order, by_process, (void *)&trace->dump);
+    const struct thread *threads = trace->dump.threads.items;
     bool built = true;
-    for (size_t start = 0, end; built && start < all.count; start = end) {
-        for (end = start + 1; !by_thread && end < all.count &&
+    for (size_t start = 0, end; built && start < all->thread_count; start = end) {
+        for (end = start + 1; !by_thread && end < all->thread_count &&
                               threads[order[end]].process == threads[order[start]].process;)
             end++;
-        report->threads = (struct thread_list){order + start, end - start};
+        struct selection part = selection_of_threads(all, order + start, end - start);
         struct profile profile;
-        if ((built = profile_build(&profile, report, builder->rows, false)))
+        built = profile_build(&profile, trace, &part,
+                              (struct profile_options){.rows = builder->rows}, builder->log);
+        if (built)
             visit(builder, &profile, context);
         profile_free(&profile);
     }
-    report->threads = all;
     return built;
 }
 
 static void add_part_line(const struct builder *builder, const struct profile *profile,
                           void *context) {
     (void)context;
-    const struct report *report = builder->report;
-    const struct thread *first = report_thread(report, 0);
+    const struct trace *trace = profile->trace;
+    const struct thread *first = selected_thread(trace, profile->selection, 0);
     struct ranked_line line = {.values[COLUMN_CALLS] = profile->calls};
     for (enum column column = COLUMN_SELF; column <= COLUMN_TOTAL_PERCENT; column++)
         line.values[column] = profile->total_ns;
-    for (size_t i = 0; i < report->threads.count; i++)
-        line.values[COLUMN_CPU] += report_thread(report, i)->cpu_ns;
+    for (size_t i = 0; i < profile->selection->thread_count; i++)
+        line.values[COLUMN_CPU] += selected_thread(trace, profile->selection, i)->cpu_ns;
     line.texts[COLUMN_NAME] = builder->options->grouping == BY_THREADS
                                   ? thread_title(first)
-                                  : process_title(&report->dump.processes.items[first->process]);
+                                  : process_title(&trace->dump.processes.items[first->process]);
     ARRAY_PUSH(builder->ranking->lines, line);
     add_totals(builder->ranking, profile);
 }
@@ -194,9 +195,10 @@ static bool add_spread(const struct builder *builder, const struct profile *whol
 }
 
 static bool add_row_lines(const struct builder *builder) {
+    struct profile_options options = {builder->rows, needs(builder, COLUMN_P50, COLUMN_THREAD)};
     struct profile profile;
-    bool built = profile_build(&profile, builder->report, builder->rows,
-                               needs(builder, COLUMN_P50, COLUMN_THREAD));
+    bool built = profile_build(&profile, builder->ranking->trace, builder->ranking->selection,
+                               options, builder->log);
     ARRAY_EACH(figures, profile.figures) {
         struct ranked_line line = {.values = {[COLUMN_SELF] = figures->self_ns,
                                               [COLUMN_SELF_PERCENT] = figures->self_ns,
@@ -235,15 +237,14 @@ static int in_rank_order(const void *a, const void *b, void *sort) {
     return order ?: compare_in(COLUMN_NAME, a, b);
 }
 
-bool ranking_build(struct ranking *ranking, struct report *report,
-                   const struct ranking_options *options, enum name_style style) {
-    *ranking = (struct ranking){0};
-    struct rows places = {0};
-    if (options->grouping != BY_FUNCTIONS)
-        rows_build(&places, &report->dump, report->symbols,
-                   options->grouping == BY_FILES ? ROWS_OF_FILES : ROWS_OF_MODULES, style);
-    struct builder builder = {ranking, report, options,
-                              places.row_of ? &places : report_rows(report, style)};
+bool ranking_build(struct ranking *ranking, const struct trace *trace,
+                   const struct selection *selection, const struct ranking_options *options,
+                   enum name_style style, struct read_log *log) {
+    *ranking = (struct ranking){.trace = trace, .selection = selection};
+    enum row_kind kind = options->grouping == BY_FUNCTIONS ? ROWS_OF_FUNCTIONS
+                         : options->grouping == BY_FILES   ? ROWS_OF_FILES
+                                                           : ROWS_OF_MODULES;
+    struct builder builder = {ranking, log, options, trace_rows(trace, kind, style)};
     choose_columns(&builder);
     bool built = options->grouping >= BY_THREADS
                      ? each_part(&builder, options->grouping == BY_THREADS, add_part_line, NULL)
@@ -251,7 +252,6 @@ bool ranking_build(struct ranking *ranking, struct report *report,
     if (ranking->lines.count)
         qsort_r(ranking->lines.items, ranking->lines.count, sizeof *ranking->lines.items,
                 in_rank_order, (void *)&options->sort);
-    rows_free(&places);
     return built;
 }
 
@@ -260,18 +260,18 @@ static bool has_calls(const struct ranked_line *line) {
     return line->function != FUNCTION_ROOT && line->values[COLUMN_CALLS];
 }
 
-bool ranking_is_below_tick(const struct report *report, const struct ranked_line *line,
+bool ranking_is_below_tick(const struct ranking *ranking, const struct ranked_line *line,
                            enum column column) {
     // No call stands out as the longest if none has a length.
     if (column == COLUMN_WHEN || column == COLUMN_THREAD)
         column = COLUMN_MAX;
     return column_specs[column].type == TYPE_CALL_TIME && has_calls(line) &&
-           line->values[column] < (uint64_t)MIN_RESOLVED_TICKS * report->dump.clock.tick_ns;
+           line->values[column] < (uint64_t)MIN_RESOLVED_TICKS * ranking->trace->dump.clock.tick_ns;
 }
 
-bool ranking_knows(const struct report *report, const struct ranked_line *line,
+bool ranking_knows(const struct ranking *ranking, const struct ranked_line *line,
                    enum column column) {
-    if (ranking_is_below_tick(report, line, column))
+    if (ranking_is_below_tick(ranking, line, column))
         return false;
     if (column_specs[column].type == TYPE_TEXT)
         return line->texts[column] != NULL;

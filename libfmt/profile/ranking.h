@@ -54,6 +54,8 @@ struct ranked_line {
 };
 
 struct ranking {
+    const struct trace *trace;
+    const struct selection *selection;
     size_t column_count;
     enum column columns[COLUMNS]; // COLUMN_NAME is among them
     ARRAY(struct ranked_line) lines;
@@ -61,13 +63,15 @@ struct ranking {
 };
 
 // Free the ranking even after a failure.
-bool ranking_build(struct ranking *ranking, struct report *report,
-                   const struct ranking_options *options, enum name_style style);
+bool ranking_build(struct ranking *ranking, const struct trace *trace,
+                   const struct selection *selection, const struct ranking_options *options,
+                   enum name_style style, struct read_log *log);
 void ranking_free(struct ranking *ranking);
 
 // A call far shorter than a tick of the sampled clock has no length.
-bool ranking_is_below_tick(const struct report *report, const struct ranked_line *line,
+bool ranking_is_below_tick(const struct ranking *ranking, const struct ranked_line *line,
                            enum column column);
 
 // Whether the value says anything.
-bool ranking_knows(const struct report *report, const struct ranked_line *line, enum column column);
+bool ranking_knows(const struct ranking *ranking, const struct ranked_line *line,
+                   enum column column);

@@ -42,11 +42,11 @@ bool caveats_warn_of_ending(const struct dump *dump, enum ending ending,
     return true;
 }
 
-static void warn_of_damage(const struct report *report, struct messages *messages) {
-    const struct findings *findings = &report->findings;
+static void warn_of_damage(const struct dump *dump, const struct findings *findings,
+                           struct messages *messages) {
     ARRAY_EACH(damage, findings->damage)
         warn_user(messages, "%s is damaged at offset %" PRIu64 ": %s skipped",
-                  report->dump.sources.items[damage->source].name, damage->offset,
+                  dump->sources.items[damage->source].name, damage->offset,
                   format_count(damage->size, "byte").text);
     if (findings->damaged_places > findings->damage.count)
         warn_user(messages, "%" PRIu64 " places are damaged in all: %s skipped",
@@ -80,30 +80,31 @@ static void warn_of_clock(const struct dump *dump, struct messages *messages) {
                       format_duration(run->end_ns - run->monotonic_ns).text);
 }
 
-void caveats_collect(const struct report *report, struct messages *messages) {
-    const struct findings *findings = &report->findings;
-    warn_of_damage(report, messages);
-    caveats_warn_of_ending(&report->dump, ENDING_CUT, messages);
-    caveats_warn_of_ending(&report->dump, ENDING_NONE, messages);
-    caveats_warn_of_ending(&report->dump, ENDING_LIVE, messages);
+void caveats_collect(const struct trace *trace, const struct selection *selection,
+                     const struct read_log *log) {
+    struct messages *messages = log->messages;
+    const struct findings *findings = &log->findings;
+    warn_of_damage(&trace->dump, findings, messages);
+    caveats_warn_of_ending(&trace->dump, ENDING_CUT, messages);
+    caveats_warn_of_ending(&trace->dump, ENDING_NONE, messages);
+    caveats_warn_of_ending(&trace->dump, ENDING_LIVE, messages);
     if (findings->forced_exits || findings->stray_exits)
         warn_user(messages,
                   "repaired %s and %s after jumps that could not be seen; counts are exact, "
                   "but some calls may be under the wrong caller",
                   format_count(findings->forced_exits, "missing exit").text,
                   format_count(findings->stray_exits, "unmatched exit").text);
-    warn_of_clock(&report->dump, messages);
-    if (report->filter.from_ns > report->end_ns && report->end_ns)
+    warn_of_clock(&trace->dump, messages);
+    if (selection->from_ns > log->end_ns && log->end_ns)
         warn_user(messages, "--time starts at %s, but the last event is at %s",
-                  format_duration(report->filter.from_ns).text,
-                  format_duration(report->end_ns).text);
+                  format_duration(selection->from_ns).text, format_duration(log->end_ns).text);
 }
 
-bool caveats_is_whole(const struct report *report) {
-    ARRAY_EACH(process, report->dump.processes)
+bool caveats_is_whole(const struct trace *trace, const struct read_log *log) {
+    ARRAY_EACH(process, trace->dump.processes)
         if (process->ending <= ENDING_LIVE || process->ending == ENDING_CUT)
             return false;
-    return !report->findings.lost_events && !report->findings.damaged_places;
+    return !log->findings.lost_events && !log->findings.damaged_places;
 }
 
 bool caveats_require_events(const struct dump *dump, struct messages *messages) {

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "libfmt/text/text.h"
-#include "libfmt/timeline/timeline_plan.h"
+#include "libfmt/timeline/pairing.h"
 
 static char *describe_mark(const struct mark *mark) {
     static const char *const kinds[MARK_CODES] = {[MARK_INSTANT] = "instant",
@@ -126,7 +126,6 @@ void storyline_add(struct storyline *story, const struct batch *batch) {
     story->is_abandoned &= !batch->is_first;
     for (size_t i = 0; i < batch->count; i++)
         take_event(story, batch, i);
-    story->has_ended = batch->is_last;
 }
 
 const struct story_line *storyline_peek(struct storyline *story) {

@@ -4,7 +4,7 @@
 // wait in a queue until nothing that comes later can change them.
 #pragma once
 
-#include "libfmt/query/report.h"
+#include "libfmt/timeline/timeline.h"
 
 enum line_kind { LINE_OPEN, LINE_LEAF, LINE_CLOSE, LINE_MARK, LINE_STALL, LINE_DROPPED };
 
@@ -35,7 +35,6 @@ struct storyline {
     uint32_t depth;
     uint64_t now_ns;
     bool is_abandoned; // whatever ends from here on was still open at the thread's end
-    bool has_ended;
 };
 
 void storyline_add(struct storyline *story, const struct batch *batch);

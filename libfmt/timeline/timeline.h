@@ -1,56 +1,22 @@
-// What the two timeline formats share: which events to draw, in what order, on which track.
+// A timeline: the selected events in the order of time. There may be billions, so they are not held
+// in memory: whoever writes a timeline reads them, as often as it needs to.
 #pragma once
 
-#include "libfmt/writers/writers.h"
+#include "libfmt/query/reading.h"
 
-#define STALL_NAME "[fprof]"
-
-struct track_id {
-    uint32_t pid, tid;
-};
-
-// A slice is named by a row; row 0 is a stall of the runtime.
-struct slice {
-    uint32_t row;
-    const char *category;    // NULL for a call
-    const struct mark *args; // or NULL
-    struct track_id track;
-    uint64_t own_track; // nonzero for a span that does not nest with the calls of its thread
-};
-
-// An encoder adds bytes to `out`. While `measuring`, they are only counted, and must be no fewer
-// than it will later write.
 struct timeline {
-    struct report *report;
+    const struct trace *trace;
+    const struct selection *selection;
     const struct rows *rows;
-    byte_array out;
-    bool measuring;
-    void *state;
+    struct read_log *log;
 };
 
-struct timeline_encoder {
-    // `cut` says what the budget left out, or is NULL.
-    void (*start)(struct timeline *, const char *cut);
-    void (*start_thread)(struct timeline *, struct track_id track, uint64_t time_ns);
-    void (*name_process)(struct timeline *, uint32_t pid, const char *name);
-    void (*name_track)(struct timeline *, struct track_id track, const char *name);
-    void (*slice)(struct timeline *, const struct slice *slice, bool begins, uint64_t time_ns);
-    // `chain` is the same for the marks of one flow or async span. `is_enclosed` tells whether a
-    // slice is open on the track.
-    void (*mark)(struct timeline *, const struct mark *mark, struct track_id track,
-                 uint64_t time_ns, uint32_t chain, bool is_enclosed);
-    void (*finish)(struct timeline *);
-    // What a thread's first slice of each name takes besides the name; 0 if every slice has it.
-    uint32_t interning_bytes;
-};
+// One thread after another. Returns false if the sink did.
+static inline bool timeline_read(const struct timeline *timeline, batch_sink *sink, void *context) {
+    return selection_read(timeline->trace, timeline->selection, timeline->log, sink, context);
+}
 
-void timeline_write(struct report *report, const struct output_options *options,
-                    const struct timeline_encoder *encoder, void *state);
-
-const char *timeline_slice_name(const struct timeline *timeline, uint32_t row);
-
-// Calls `put` with each fact of the run, and the program's own metadata.
-void timeline_each_fact(struct timeline *timeline, const char *cut,
-                        void (*put)(struct timeline *, void *context, const char *key,
-                                    const char *value),
-                        void *context);
+// Timelines draw spans from EVENT_SPAN_BEGIN, and have no use for hidden time.
+static inline bool timeline_draws(const struct dump *dump, uint32_t function) {
+    return dump->functions.items[function].kind != FUNCTION_SPAN && function != FUNCTION_HIDDEN;
+}

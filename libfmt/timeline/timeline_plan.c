@@ -134,19 +134,20 @@ static bool take_batch(void *context, const struct batch *batch) {
     return true;
 }
 
-void timeline_plan_build(struct timeline_plan *plan, struct report *report,
+void timeline_plan_build(struct timeline_plan *plan, const struct timeline *timeline,
                          const struct timeline_costs *costs, uint64_t budget,
                          uint64_t min_duration_ns) {
+    const struct dump *dump = &timeline->trace->dump;
     *plan = (struct timeline_plan){.keeps_all = !budget && !min_duration_ns};
-    if (plan->keeps_all && !report->dump.has_marks && !report->dump.packed_spans.entries.count)
+    if (plan->keeps_all && !dump->has_marks && !dump->packed_spans.entries.count)
         return;
     struct planner planner = {.plan = plan,
-                              .dump = &report->dump,
+                              .dump = dump,
                               .costs = costs,
                               .budget = budget,
                               .min_duration_ns = min_duration_ns,
                               .reserved_bytes = costs->fixed_bytes};
-    report_read(report, take_batch, &planner);
+    timeline_read(timeline, take_batch, &planner);
     if (budget)
         cut_to_budget(&planner);
     plan->over_budget = plan->calls;

@@ -3,8 +3,8 @@
 // Calls, stalls and spans are numbered in the order in which they begin, the same in each pass.
 #pragma once
 
-#include "libfmt/query/report.h"
 #include "libfmt/timeline/pairing.h"
+#include "libfmt/timeline/timeline.h"
 
 struct timeline_costs {
     const uint32_t *call_bytes; // for each function; FUNCTION_ROOT's is that of a stall
@@ -34,12 +34,7 @@ struct timeline_plan {
 };
 
 // A budget of 0 is no limit.
-void timeline_plan_build(struct timeline_plan *plan, struct report *report,
+void timeline_plan_build(struct timeline_plan *plan, const struct timeline *timeline,
                          const struct timeline_costs *costs, uint64_t budget,
                          uint64_t min_duration_ns);
 void timeline_plan_free(struct timeline_plan *plan);
-
-// Timelines draw spans from EVENT_SPAN_BEGIN, and have no use for hidden time.
-static inline bool timeline_draws(const struct dump *dump, uint32_t function) {
-    return dump->functions.items[function].kind != FUNCTION_SPAN && function != FUNCTION_HIDDEN;
-}

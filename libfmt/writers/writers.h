@@ -1,20 +1,16 @@
-// Every output. A new format for `convert` is one file here and one row in formats.c.
+// Every output. A new format for `convert` is one file in export/ and one row in export/formats.c.
 #pragma once
 
+#include "libfmt/profile/gate.h"
 #include "libfmt/profile/outline.h"
 #include "libfmt/profile/ranking.h"
+#include "libfmt/query/report.h"
 #include "libfmt/text/table.h"
-
-enum gated_figure { GATE_SELF, GATE_TOTAL, GATE_CALLS, GATED_FIGURES };
-extern const char *const gated_figure_names[GATED_FIGURES];
-
-struct gate {
-    enum gated_figure figure;
-    double percent;
-};
+#include "libfmt/timeline/timeline.h"
 
 struct output_options {
     struct screen screen;
+    struct messages *messages; // for warnings; writer_run sets it
     enum name_style names;
     size_t max_lines; // 0 for all
     struct ranking_options ranking;
@@ -23,23 +19,30 @@ struct output_options {
     uint64_t min_duration_ns;
     size_t tail;
     enum gated_figure diff_order;
-    ARRAY(struct gate) gates;
+    gate_array gates;
 };
 
-// Returns false after leaving an error in the report's messages. The caller checks the stream.
-typedef bool writer(struct report *report, const struct output_options *options);
+// A writer has one of the three functions. The caller checks the stream for errors.
+struct writer {
+    void (*of_profile)(const struct profile *, const struct output_options *);
+    void (*of_ranking)(const struct ranking *, const struct output_options *);
+    void (*of_timeline)(const struct timeline *, const struct output_options *);
+    bool needs_full_names; // whatever the options say
+    bool compares_ranks;   // given several dumps, its ranking shows how the processes differ
+};
 
-writer write_top, write_tree, write_replay, write_info;
-writer write_callgrind, write_json, write_csv, write_folded, write_flamegraph, write_chrome,
-    write_perfetto;
+// Builds what the writer takes, and calls it. Returns false after leaving an error in the log.
+bool writer_run(const struct writer *writer, const struct trace *trace,
+                const struct selection *selection, const struct output_options *options,
+                struct read_log *log);
 
-// Sets `*tripped` if a figure grew by more than a gate allows.
-bool write_diff(struct report *before, struct report *after, const struct output_options *options,
-                bool *tripped);
+extern const struct writer top_writer, tree_writer, replay_writer, info_writer;
+extern const struct writer callgrind_writer, json_writer, csv_writer, folded_writer,
+    flamegraph_writer, chrome_writer, perfetto_writer;
 
 struct format {
     const char *name, *help;
-    writer *write;
+    const struct writer *writer;
     enum name_style names;  // by default
     const char *file_names; // globs, separated by spaces, that can mean only this format
     bool is_binary, is_timeline;

@@ -14,7 +14,7 @@
 #include <unistd.h>
 
 #include "libfmt/query/caveats.h"
-#include "libfmt/writers/writers.h"
+#include "libfmt/writers/terminal/diff.h"
 #include "libraw/reader/unpacker.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
@@ -89,22 +89,26 @@ static bool check_batch(void *context, const struct batch *batch) {
     return true;
 }
 
-static bool check_events(struct report *report, const struct output_options *options) {
+static void check_events(const struct timeline *timeline, const struct output_options *options) {
     (void)options;
-    return report_read(report, check_batch, &(struct promises){.dump = &report->dump});
+    timeline_read(timeline, check_batch, &(struct promises){.dump = &timeline->trace->dump});
 }
 
-static bool diff_with_itself(struct report *report, const struct output_options *options) {
-    bool tripped;
-    return write_diff(report, report, options, &tripped);
+static void diff_with_itself(const struct profile *profile, const struct output_options *options) {
+    struct comparison comparison;
+    comparison_build(&comparison, profile, profile, options->diff_order);
+    write_diff(&comparison, options);
+    comparison_free(&comparison);
 }
 
-static writer *choose_writer(size_t choice) {
-    static writer *const commands[] = {check_events, write_top,  write_tree,
-                                       write_replay, write_info, diff_with_itself};
+static const struct writer *choose_writer(size_t choice) {
+    static const struct writer checker = {.of_timeline = check_events},
+                               differ = {.of_profile = diff_with_itself};
+    static const struct writer *const commands[] = {&checker,       &top_writer,  &tree_writer,
+                                                    &replay_writer, &info_writer, &differ};
     choice %= COUNT_OF(commands) + known_formats;
     return choice < COUNT_OF(commands) ? commands[choice]
-                                       : formats[choice - COUNT_OF(commands)].write;
+                                       : formats[choice - COUNT_OF(commands)].writer;
 }
 
 enum { FOCUS = 1, EXCLUDE = 2, HIDE = 4, WINDOW = 8, RAW = 16, NARROW = 32, VARIANT_SHIFT = 6 };
@@ -143,7 +147,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         out = checked(fopen("/dev/null", "w"));
     }
     struct unpacker input = unpacker_over(data, size);
-    writer *write_output = choose_writer(take_byte(&input));
+    const struct writer *writer = choose_writer(take_byte(&input));
     unsigned bits = take_byte(&input);
     int fd = memfd_create("dump", 0);
     while (unpacker_left(&input)) {
@@ -156,12 +160,19 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     struct report_options filters = choose_filters(bits);
     struct output_options output = choose_output(bits, out);
     struct messages messages = {0};
-    struct report report;
-    if (report_open(&report, (const char *[]){path}, 1, &filters, &messages) &&
-        (write_output == write_info || caveats_require_events(&report.dump, &messages)) &&
-        write_output(&report, &output))
-        caveats_collect(&report, &messages);
-    report_close(&report);
+    struct trace trace;
+    if (trace_open(&trace, (const char *[]){path}, 1, &filters.symbols, &messages) &&
+        (writer == &info_writer || caveats_require_events(&trace.dump, &messages))) {
+        struct selection selection;
+        struct read_log log;
+        selection_build(&selection, &trace, &filters, &messages);
+        read_log_init(&log, &trace, &messages);
+        if (writer_run(writer, &trace, &selection, &output, &log))
+            caveats_collect(&trace, &selection, &log);
+        read_log_free(&log);
+        selection_free(&selection);
+    }
+    trace_close(&trace);
     messages_free(&messages);
     close(fd);
     return 0;

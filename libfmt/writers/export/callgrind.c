@@ -18,7 +18,7 @@ struct position {
 
 struct printer {
     FILE *out;
-    struct report *report;
+    const struct trace *trace;
     const struct rows *rows;
     struct intern_table modules, files, functions;
 };
@@ -56,8 +56,8 @@ static void put_compressed(FILE *out, const char *key, struct intern_table *know
 
 static struct position position_of(const struct printer *printer, uint32_t index) {
     const struct row *row = &printer->rows->list.items[index];
-    struct place place = symbols_place(printer->report->symbols, row->function);
-    return (struct position){symbols_module(printer->report->symbols, row->function) ?: "???",
+    struct place place = symbols_place(printer->trace->symbols, row->function);
+    return (struct position){symbols_module(printer->trace->symbols, row->function) ?: "???",
                              place.file ?: "???", index ? row->label : "[root]", place.line};
 }
 
@@ -86,16 +86,18 @@ static void put_edge(struct printer *printer, const struct position *caller,
             callee.line, caller->line, edge->ns, edge->calls_beneath);
 }
 
-static void put_header(FILE *out, const struct report *report, const struct profile *profile) {
+static void put_header(FILE *out, const struct profile *profile) {
+    const struct trace *trace = profile->trace;
     // kcachegrind reads 2,047 bytes to detect the format, and cannot seek back in a pipe.
     fputs("# callgrind format\n", out);
     for (int line = 0; line < 32; line++)
         fputs("###############################################################\n", out);
-    AUTO_FREE char *command = report_command(report);
-    const struct thread *first = report->threads.count ? report_thread(report, 0) : NULL;
+    AUTO_FREE char *command = trace_command(trace);
+    const struct thread *first =
+        profile->selection->thread_count ? selected_thread(trace, profile->selection, 0) : NULL;
     fprintf(out, "version: 1\ncreator: fprof\npid: %u\ncmd: %s\n",
-            first ? report->dump.processes.items[first->process].pid : 0, command);
-    if (first && report->threads.count == 1 && report->dump.threads.count > 1)
+            first ? trace->dump.processes.items[first->process].pid : 0, command);
+    if (first && profile->selection->thread_count == 1 && trace->dump.threads.count > 1)
         fprintf(out, "thread: %u\n", first->tid);
     fputs("positions: line\n"
           "event: ns : Wall time (ns)\n"
@@ -114,36 +116,35 @@ static int by_row(const void *a, const void *b) {
     return COMPARE(((const struct row_figures *)a)->row, ((const struct row_figures *)b)->row);
 }
 
-static void put_functions(struct printer *printer, struct profile *profile) {
+static void put_functions(struct printer *printer, const struct profile *profile) {
     edge_array edges = {0};
     collect_edges(&edges, &profile->tree);
     ARRAY_SORT(edges, by_caller);
-    ARRAY_PUSH(profile->figures, (struct row_figures){.row = FUNCTION_ROOT});
-    ARRAY_SORT(profile->figures, by_row);
+    ARRAY(struct row_figures) callers = {0};
+    ARRAY_PUSH(callers, (struct row_figures){.row = FUNCTION_ROOT});
+    ARRAY_EACH(figures, profile->figures)
+        ARRAY_PUSH(callers, *figures);
+    ARRAY_SORT(callers, by_row);
     size_t next = 0;
-    ARRAY_EACH(figures, profile->figures) {
+    ARRAY_EACH(figures, callers) {
         struct position caller = position_of(printer, figures->row);
         put_caller(printer, &caller, figures);
         for (; next < edges.count && edges.items[next].caller == figures->row; next++)
             put_edge(printer, &caller, &edges.items[next]);
     }
+    free(callers.items);
     free(edges.items);
 }
 
-bool write_callgrind(struct report *report, const struct output_options *options) {
+static void write_callgrind(const struct profile *profile, const struct output_options *options) {
     struct printer printer = {
-        .out = options->screen.out, .report = report, .rows = report_rows(report, options->names)};
-    struct profile profile;
-    bool built = profile_build(&profile, report, printer.rows, false);
-    if (built) {
-        put_header(printer.out, report, &profile);
-        put_functions(&printer, &profile);
-        fprintf(printer.out, "\ntotals: %" PRIu64 " %" PRIu64 "\n", profile.total_ns,
-                profile.calls);
-    }
+        .out = options->screen.out, .trace = profile->trace, .rows = profile->rows};
+    put_header(printer.out, profile);
+    put_functions(&printer, profile);
+    fprintf(printer.out, "\ntotals: %" PRIu64 " %" PRIu64 "\n", profile->total_ns, profile->calls);
     intern_table_free(&printer.modules);
     intern_table_free(&printer.files);
     intern_table_free(&printer.functions);
-    profile_free(&profile);
-    return built;
 }
+
+const struct writer callgrind_writer = {.of_profile = write_callgrind};

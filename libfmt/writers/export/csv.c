@@ -31,20 +31,18 @@ static void put_cell(FILE *out, const struct ranking *ranking, const struct rank
         fprintf(out, "%" PRIu64, line->values[column]);
 }
 
-bool write_csv(struct report *report, const struct output_options *options) {
+static void write_csv(const struct ranking *ranking, const struct output_options *options) {
     FILE *out = options->screen.out;
-    struct ranking ranking;
-    bool built = ranking_build(&ranking, report, &options->ranking, options->names);
-    for (size_t row = 0; built && row <= ranking.lines.count; row++) {
-        for (size_t i = 0; i < ranking.column_count; i++) {
-            enum column column = ranking.columns[i];
+    for (size_t row = 0; row <= ranking->lines.count; row++) {
+        for (size_t i = 0; i < ranking->column_count; i++) {
+            enum column column = ranking->columns[i];
             if (!row)
                 put_heading(out, &column_specs[column]);
-            else if (ranking_knows(report, &ranking.lines.items[row - 1], column))
-                put_cell(out, &ranking, &ranking.lines.items[row - 1], column);
-            putc(i + 1 < ranking.column_count ? ',' : '\n', out);
+            else if (ranking_knows(ranking, &ranking->lines.items[row - 1], column))
+                put_cell(out, ranking, &ranking->lines.items[row - 1], column);
+            putc(i + 1 < ranking->column_count ? ',' : '\n', out);
         }
     }
-    ranking_free(&ranking);
-    return built;
 }
+
+const struct writer csv_writer = {.of_ranking = write_csv};

@@ -106,7 +106,7 @@ static void put_box(FILE *out, const struct box *box, const struct profile *prof
     fputs("</text></g>\n", out);
 }
 
-static void put_header(FILE *out, const struct report *report, size_t levels, size_t left_out) {
+static void put_header(FILE *out, const struct trace *trace, size_t levels, size_t left_out) {
     size_t height = HEADER + levels * ROW_HEIGHT + MARGIN;
     fprintf(out,
             "<?xml version='1.0' encoding='UTF-8'?>\n"
@@ -119,7 +119,7 @@ static void put_header(FILE *out, const struct report *report, size_t levels, si
           out);
     fprintf(out, "<rect id='background' width='%d' height='%zu' fill='#fff'/>\n", WIDTH, height);
 
-    AUTO_FREE char *command = report_command(report);
+    AUTO_FREE char *command = trace_command(trace);
     fprintf(out, "<text x='%d' y='24' font-size='16'>", MARGIN);
     put_label(out, command, 0.5 * WIDTH);
     fprintf(out, "</text>\n<text x='%d' y='44' fill='#555'>Click to zoom, Esc to go back.", MARGIN);
@@ -136,23 +136,19 @@ static void put_header(FILE *out, const struct report *report, size_t levels, si
             WIDTH - MARGIN - 250);
 }
 
-bool write_flamegraph(struct report *report, const struct output_options *options) {
+static void write_flamegraph(const struct profile *profile, const struct output_options *options) {
     FILE *out = options->screen.out;
-    const struct rows *rows = report_rows(report, options->names);
-    struct profile profile;
-    bool built = profile_build(&profile, report, rows, false);
-    if (built) {
-        box_array boxes = {0};
-        size_t left_out = 0, levels = lay_out(&boxes, &profile.tree, &left_out);
-        put_header(out, report, levels, left_out);
-        ARRAY_EACH(box, boxes) {
-            const struct row *row = &rows->list.items[profile.tree.nodes.items[box->node].row];
-            put_box(out, box, &profile, row,
-                    report->dump.functions.items[row->function].kind == FUNCTION_SPAN, levels);
-        }
-        fprintf(out, "<script><![CDATA[\n%s]]></script>\n</svg>\n", flamegraph_script);
-        free(boxes.items);
+    box_array boxes = {0};
+    size_t left_out = 0, levels = lay_out(&boxes, &profile->tree, &left_out);
+    put_header(out, profile->trace, levels, left_out);
+    ARRAY_EACH(box, boxes) {
+        const struct row *row =
+            &profile->rows->list.items[profile->tree.nodes.items[box->node].row];
+        put_box(out, box, profile, row,
+                profile->trace->dump.functions.items[row->function].kind == FUNCTION_SPAN, levels);
     }
-    profile_free(&profile);
-    return built;
+    fprintf(out, "<script><![CDATA[\n%s]]></script>\n</svg>\n", flamegraph_script);
+    free(boxes.items);
 }
+
+const struct writer flamegraph_writer = {.of_profile = write_flamegraph};

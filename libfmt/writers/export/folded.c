@@ -52,8 +52,10 @@ static void put_deep_rows(struct printer *printer) {
     printer->deep_rows.count = 0;
 }
 
-static void put_paths(FILE *out, struct report *report, const struct rows *rows,
-                      const struct call_tree *tree) {
+static void write_folded(const struct profile *profile, const struct output_options *options) {
+    FILE *out = options->screen.out;
+    const struct rows *rows = profile->rows;
+    const struct call_tree *tree = &profile->tree;
     AUTO_FREE uint64_t *deep_ns = allocate_zeroed(rows->list.count, sizeof *deep_ns);
     struct printer printer = {.out = out, .rows = rows, .deep_ns = deep_ns};
     size_t depth = 0, deepest = 0;
@@ -71,19 +73,11 @@ static void put_paths(FILE *out, struct report *report, const struct rows *rows,
     }
     put_deep_rows(&printer);
     if (deepest > MAX_LEVELS)
-        warn_user(report->messages,
+        warn_user(options->messages,
                   "stacks are up to %zu deep; below %d, " DEEPER " stands for the callers", deepest,
                   MAX_LEVELS);
     free(printer.path.items);
     free(printer.deep_rows.items);
 }
 
-bool write_folded(struct report *report, const struct output_options *options) {
-    const struct rows *rows = report_rows(report, options->names);
-    struct profile profile;
-    bool built = profile_build(&profile, report, rows, false);
-    if (built)
-        put_paths(options->screen.out, report, rows, &profile.tree);
-    profile_free(&profile);
-    return built;
-}
+const struct writer folded_writer = {.of_profile = write_folded};

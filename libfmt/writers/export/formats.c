@@ -4,16 +4,16 @@
 #include "libfmt/writers/writers.h"
 
 const struct format formats[] = {
-    {"callgrind", "for kcachegrind", write_callgrind, NAMES_FULL,
+    {"callgrind", "for kcachegrind", &callgrind_writer, NAMES_FULL,
      "*.callgrind callgrind.out callgrind.out.*", false, false},
-    {"json", "functions and the call tree", write_json, NAMES_FULL, "", false, false},
-    {"csv", "the table of top", write_csv, NAMES_SHORT, "*.csv", false, false},
-    {"folded", "stacks for flamegraph.pl and speedscope", write_folded, NAMES_SHORT,
+    {"json", "functions and the call tree", &json_writer, NAMES_FULL, "", false, false},
+    {"csv", "the table of top", &csv_writer, NAMES_SHORT, "*.csv", false, false},
+    {"folded", "stacks for flamegraph.pl and speedscope", &folded_writer, NAMES_SHORT,
      "*.folded *.collapsed", false, false},
-    {"flamegraph", "an interactive SVG", write_flamegraph, NAMES_SHORT, "*.svg", false, false},
-    {"chrome", "a timeline in Chrome's JSON", write_chrome, NAMES_SHORT,
+    {"flamegraph", "an interactive SVG", &flamegraph_writer, NAMES_SHORT, "*.svg", false, false},
+    {"chrome", "a timeline in Chrome's JSON", &chrome_writer, NAMES_SHORT,
      "*.chrome.json *.trace.json", false, true},
-    {"perfetto", "a timeline in Perfetto's protobuf", write_perfetto, NAMES_SHORT,
+    {"perfetto", "a timeline in Perfetto's protobuf", &perfetto_writer, NAMES_SHORT,
      "*.pftrace *.perfetto-trace *.perfetto", true, true},
 };
 

@@ -4,14 +4,14 @@
 #include "libfmt/text/text.h"
 #include "libfmt/writers/writers.h"
 
-static void put_function(FILE *out, struct report *report, uint32_t index, const char *name,
+static void put_function(FILE *out, const struct trace *trace, uint32_t index, const char *name,
                          const struct row_figures *figures) {
     static const char *const kinds[] = {"function", "span", "pseudo"};
-    const struct function *function = &report->dump.functions.items[index];
-    struct place place = symbols_place(report->symbols, index);
+    const struct function *function = &trace->dump.functions.items[index];
+    struct place place = symbols_place(trace->symbols, index);
     fprintf(out, "{\"address\": \"0x%" PRIx64 "\", \"name\": %s, \"kind\": \"%s\", \"module\": ",
             function->address, name, kinds[function->kind]);
-    text_put_json(out, symbols_module(report->symbols, index));
+    text_put_json(out, symbols_module(trace->symbols, index));
     fputs(", \"file\": ", out);
     text_put_json(out, place.file);
     if (place.line)
@@ -45,9 +45,11 @@ static void put_node(FILE *out, const struct profile *profile, uint32_t id, uint
     fputs("]}", out);
 }
 
-static void put_profile(FILE *out, struct report *report, const struct rows *rows,
-                        const struct profile *profile) {
-    const struct clock_summary *clock = &report->dump.clock;
+static void write_json(const struct profile *profile, const struct output_options *options) {
+    FILE *out = options->screen.out;
+    const struct trace *trace = profile->trace;
+    const struct rows *rows = profile->rows;
+    const struct clock_summary *clock = &trace->dump.clock;
     fprintf(out,
             "{\"version\": 1, \"clock\": \"%s\", \"resolution_ns\": %u, \"subtracted_ns\": %" PRIu64
             ",\n\"functions\": [",
@@ -56,9 +58,9 @@ static void put_profile(FILE *out, struct report *report, const struct rows *row
     AUTO_FREE char **names = allocate_zeroed(profile->figures.count, sizeof *names);
     for (size_t i = 0; i < profile->figures.count; i++) {
         uint32_t function = rows->list.items[profile->figures.items[i].row].function;
-        names[i] = text_json(symbols_names(report->symbols, function)->full);
+        names[i] = text_json(symbols_names(trace->symbols, function)->full);
         fputs(i ? ",\n" : "\n", out);
-        put_function(out, report, function, names[i], &profile->figures.items[i]);
+        put_function(out, trace, function, names[i], &profile->figures.items[i]);
     }
     fputs("],\n\"tree\": [\n", out);
     put_node(out, profile, 0, 0, "\"root\"");
@@ -66,7 +68,7 @@ static void put_profile(FILE *out, struct report *report, const struct rows *row
         uint32_t row = profile->tree.nodes.items[id].row;
         fputs(",\n", out);
         put_node(out, profile, id,
-                 report->dump.functions.items[rows->list.items[row].function].address,
+                 trace->dump.functions.items[rows->list.items[row].function].address,
                  names[profile->figures_of[row]]);
     }
     fputs("]}\n", out);
@@ -74,12 +76,4 @@ static void put_profile(FILE *out, struct report *report, const struct rows *row
         free(names[i]);
 }
 
-bool write_json(struct report *report, const struct output_options *options) {
-    const struct rows *rows = report_rows(report, NAMES_FULL);
-    struct profile profile;
-    bool built = profile_build(&profile, report, rows, false);
-    if (built)
-        put_profile(options->screen.out, report, rows, &profile);
-    profile_free(&profile);
-    return built;
-}
+const struct writer json_writer = {.of_profile = write_json, .needs_full_names = true};

@@ -16,14 +16,14 @@ struct offenders {
 };
 
 // The total includes waiting, which would hide the hooks of the threads that work.
-static bool hooks_dominate(const struct report *report, const struct ranking *ranking) {
+static bool hooks_dominate(const struct ranking *ranking) {
     uint64_t cpu_ns = 0;
     bool knows_cpu = true;
-    for (size_t i = 0; i < report->threads.count; i++) {
-        cpu_ns += report_thread(report, i)->cpu_ns;
-        knows_cpu &= report_thread(report, i)->wall_ns > 0;
+    for (size_t i = 0; i < ranking->selection->thread_count; i++) {
+        cpu_ns += selected_thread(ranking->trace, ranking->selection, i)->cpu_ns;
+        knows_cpu &= selected_thread(ranking->trace, ranking->selection, i)->wall_ns > 0;
     }
-    uint64_t hooks_ns = 2 * ranking->calls * report->dump.clock.hook_cost >> COST_SHIFT;
+    uint64_t hooks_ns = 2 * ranking->calls * ranking->trace->dump.clock.hook_cost >> COST_SHIFT;
     if (MINIMUM(hooks_ns, ranking->subtracted_ns) < MIN_OVERHEAD_NS)
         return false;
     return ranking->subtracted_ns > ranking->total_ns ||
@@ -35,15 +35,14 @@ static bool is_small(const struct ranked_line *line) {
 }
 
 // gcc leaves out every function whose name contains a listed word, so all of those must be small.
-static bool can_exclude(struct report *report, const struct ranking *ranking,
-                        const struct ranked_line *line) {
-    const struct names *names = symbols_names(report->symbols, line->function);
-    if (report->dump.functions.items[line->function].kind != FUNCTION_CODE || names->is_template ||
-        strpbrk(names->brief, " ,'\"()<>{}*&|+[~!$;`\\"))
+static bool can_exclude(const struct ranking *ranking, const struct ranked_line *line) {
+    const struct names *names = symbols_names(ranking->trace->symbols, line->function);
+    if (ranking->trace->dump.functions.items[line->function].kind != FUNCTION_CODE ||
+        names->is_template || strpbrk(names->brief, " ,'\"()<>{}*&|+[~!$;`\\"))
         return false;
     ARRAY_EACH(other, ranking->lines)
         if (!is_small(other) &&
-            strstr(symbols_names(report->symbols, other->function)->brief, names->brief))
+            strstr(symbols_names(ranking->trace->symbols, other->function)->brief, names->brief))
             return false;
     return true;
 }
@@ -58,11 +57,11 @@ static int most_called_first(const void *first, const void *second) {
                ?: strcmp(a->texts[COLUMN_NAME], b->texts[COLUMN_NAME]);
 }
 
-static struct offenders find_offenders(struct report *report, const struct ranking *ranking) {
+static struct offenders find_offenders(const struct ranking *ranking) {
     ARRAY(struct ranked_line) frequent = {0};
     uint64_t library_calls = 0;
     ARRAY_EACH(line, ranking->lines) {
-        if (is_of_library(symbols_names(report->symbols, line->function)->brief))
+        if (is_of_library(symbols_names(ranking->trace->symbols, line->function)->brief))
             library_calls += line->values[COLUMN_CALLS];
         else if (line->values[COLUMN_CALLS] > ranking->calls / 100)
             ARRAY_PUSH(frequent, *line);
@@ -70,9 +69,9 @@ static struct offenders find_offenders(struct report *report, const struct ranki
     ARRAY_SORT(frequent, most_called_first);
     struct offenders offenders = {.has_library = library_calls > ranking->calls / 10};
     ARRAY_EACH(line, frequent)
-        if (offenders.count < MAX_OFFENDERS && can_exclude(report, ranking, line))
+        if (offenders.count < MAX_OFFENDERS && can_exclude(ranking, line))
             offenders.names[offenders.count++] =
-                symbols_names(report->symbols, line->function)->brief;
+                symbols_names(ranking->trace->symbols, line->function)->brief;
     free(frequent.items);
     return offenders;
 }
@@ -91,15 +90,16 @@ static void put_function_flags(const struct offenders *offenders, const struct s
     fputs(column ? "\n" : "", screen->out);
 }
 
-void advice_put(struct report *report, const struct ranking *ranking, const struct screen *screen) {
-    if (!hooks_dominate(report, ranking))
+void advice_put(const struct ranking *ranking, const struct screen *screen) {
+    if (!hooks_dominate(ranking))
         return;
-    struct offenders offenders = find_offenders(report, ranking);
+    struct offenders offenders = find_offenders(ranking);
     note_put(screen,
              "Hooks dominate this run%s. For truer times, %sbuild with clang's "
              "-finstrument-functions-after-inlining%s",
-             report->threads.count > 1 ? ", and lengthen any wait for another thread" : "",
-             report->dump.clock.tick_ns ? "" : "record with --clock sampled, or ",
+             ranking->selection->thread_count > 1 ? ", and lengthen any wait for another thread"
+                                                  : "",
+             ranking->trace->dump.clock.tick_ns ? "" : "record with --clock sampled, or ",
              offenders.has_library || offenders.count ? ", or give gcc:" : ".");
     if (offenders.has_library)
         fputs(EXCLUDE_LIBRARY "\n", screen->out);

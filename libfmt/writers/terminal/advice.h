@@ -4,4 +4,4 @@
 #include "libfmt/writers/writers.h"
 
 // Writes nothing unless hooks dominate. The ranking's lines are functions.
-void advice_put(struct report *report, const struct ranking *ranking, const struct screen *screen);
+void advice_put(const struct ranking *ranking, const struct screen *screen);

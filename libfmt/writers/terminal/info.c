@@ -112,19 +112,19 @@ static void put_findings(const struct screen *screen, const struct findings *fin
                  misuses[MISUSE_NOT_FINITE], misuses[MISUSE_RANGE], tally->pairing.misuses);
 }
 
-static void put_tasks(const struct screen *screen, const struct report *report,
+static void put_tasks(const struct screen *screen, const struct timeline *timeline,
                       const struct tally *tally) {
-    const struct dump *dump = &report->dump;
+    const struct dump *dump = &timeline->trace->dump;
     put_fact(screen, "processes", "%zu", dump->processes.count);
     ARRAY_EACH(process, dump->processes) {
         AUTO_FREE char *ending = ending_text(process->ending, process->ending_code);
         put_fact(screen, "", "%s (%u), child of %u, %s: %s", process->name, process->pid,
                  process->parent_pid, ending, process->command);
     }
-    put_fact(screen, "threads", "%zu", report->threads.count);
-    for (size_t i = 0; i < report->threads.count; i++) {
-        const struct thread *thread = report_thread(report, i);
-        uint64_t calls = tally->thread_calls[report->threads.indices[i]];
+    put_fact(screen, "threads", "%zu", timeline->selection->thread_count);
+    for (size_t i = 0; i < timeline->selection->thread_count; i++) {
+        const struct thread *thread = selected_thread(timeline->trace, timeline->selection, i);
+        uint64_t calls = tally->thread_calls[timeline->selection->threads[i]];
         struct short_text cpu =
             format_short(", %s of CPU in %s", format_duration(thread->cpu_ns).text,
                          format_duration(thread->wall_ns).text);
@@ -134,15 +134,15 @@ static void put_tasks(const struct screen *screen, const struct report *report,
     }
 }
 
-static void put_modules(const struct screen *screen, struct report *report) {
-    const struct dump *dump = &report->dump;
+static void put_modules(const struct screen *screen, const struct timeline *timeline) {
+    const struct dump *dump = &timeline->trace->dump;
     AUTO_FREE size_t *stored = allocate_zeroed(dump->modules.count, sizeof *stored);
     ARRAY_EACH(function, dump->functions)
         if (function->module != NO_INDEX && function->name)
             stored[function->module]++;
     put_fact(screen, "modules", "%zu", dump->modules.count);
     for (uint32_t i = 0; i < dump->modules.count; i++) {
-        struct module_names names = symbols_of_module(report->symbols, i, false);
+        struct module_names names = symbols_of_module(timeline->trace->symbols, i, false);
         AUTO_FREE char *id = build_id_text(&dump->modules.items[i]);
         const char *origin = stored[i] == names.named ? ", in the dump" : ", from its file";
         put_fact(screen, "", "%s: %zu of %s named%s; build-id %s", dump->modules.items[i].path,
@@ -151,12 +151,12 @@ static void put_modules(const struct screen *screen, struct report *report) {
     }
 }
 
-bool write_info(struct report *report, const struct output_options *options) {
+static void write_info(const struct timeline *timeline, const struct output_options *options) {
     const struct screen *screen = &options->screen;
-    const struct dump *dump = &report->dump;
+    const struct dump *dump = &timeline->trace->dump;
     AUTO_FREE uint64_t *thread_calls = allocate_zeroed(dump->threads.count, sizeof *thread_calls);
     struct tally tally = {.dump = dump, .thread_calls = thread_calls};
-    report_read(report, count_events, &tally);
+    timeline_read(timeline, count_events, &tally);
     pairing_judge(&tally.pairing);
     ARRAY_EACH(run, dump->runs)
         put_run(screen, dump, run);
@@ -168,12 +168,13 @@ bool write_info(struct report *report, const struct output_options *options) {
                  format_count(tally.marks, "other mark").text);
     put_fact(screen, "size", "%s (%.2f bytes a call)", format_size(dump->size).text,
              (double)dump->size / (double)(tally.calls ?: 1));
-    put_findings(screen, &report->findings, &tally);
+    put_findings(screen, &timeline->log->findings, &tally);
     ARRAY_EACH(pair, dump->metadata)
         put_fact(screen, pair == dump->metadata.items ? "metadata" : "", "%s = %s", pair->key,
                  pair->value);
-    put_tasks(screen, report, &tally);
-    put_modules(screen, report);
+    put_tasks(screen, timeline, &tally);
+    put_modules(screen, timeline);
     pairing_free(&tally.pairing);
-    return true;
 }
+
+const struct writer info_writer = {.of_timeline = write_info};

@@ -12,9 +12,8 @@ enum { FIGURES_WIDTH = 30, LEAST_NAME = 30, WIDE_INDENT = 40, MAX_INDENT = 120 }
 enum { MORE_RETURNS = 16, INNER_FRAMES = 80, OUTER_FRAMES = 20 };
 
 struct printer {
-    struct report *report;
+    const struct timeline *timeline;
     const struct output_options *options;
-    const struct rows *rows;
 };
 
 static void put_heading(FILE *out) {
@@ -23,7 +22,7 @@ static void put_heading(FILE *out) {
 
 // Returns the columns used.
 static size_t put_function(const struct printer *printer, uint32_t function, size_t room) {
-    const struct rows *rows = printer->rows;
+    const struct rows *rows = printer->timeline->rows;
     AUTO_FREE char *name = name_fit(rows->list.items[rows->row_of[function]].label, room);
     fputs(name, printer->options->screen.out);
     return text_width(name);
@@ -56,7 +55,7 @@ static void put_line(const struct printer *printer, uint32_t tid, const struct s
     size_t width = printer->options->screen.width;
     size_t limit = MINIMUM(MAX_INDENT, width - MINIMUM(width, FIGURES_WIDTH + LEAST_NAME));
     size_t used = (size_t)fprintf(out, "%12s %7u %8s ", format_moment(line->time_ns).text, tid,
-                                  duration_text(&printer->report->dump, line).text);
+                                  duration_text(&printer->timeline->trace->dump, line).text);
     used += put_indent(out, line->depth, limit < WIDE_INDENT ? 1 : 2, limit);
     size_t room = width - MINIMUM(width, used);
     if (line->kind == LINE_MARK || line->kind == LINE_STALL)
@@ -67,29 +66,23 @@ static void put_line(const struct printer *printer, uint32_t tid, const struct s
 }
 
 struct player {
-    struct decoder *decoder;
-    struct batch batch;
-    struct filter_state filter;
+    struct cursor *cursor;
     struct storyline story;
 };
 
 // Returns the thread's next line, or NULL after its last.
-static const struct story_line *advance(struct report *report, struct player *player) {
+static const struct story_line *advance(struct player *player) {
     const struct story_line *line;
-    while (!(line = storyline_peek(&player->story)) && !player->story.has_ended) {
-        decoder_next(player->decoder, &player->batch);
-        storyline_add(&player->story, report_filter(report, &player->filter, &player->batch));
-        player->story.has_ended |= player->filter.window.phase == AFTER_WINDOW;
-    }
+    const struct batch *batch;
+    while (!(line = storyline_peek(&player->story)) && (batch = cursor_next(player->cursor)))
+        storyline_add(&player->story, batch);
     return line;
 }
 
 static void player_free(struct player **player) {
     if (!*player)
         return;
-    decoder_free((*player)->decoder);
-    batch_free(&(*player)->batch);
-    filter_state_free(&(*player)->filter);
+    cursor_close((*player)->cursor);
     storyline_free(&(*player)->story);
     free(*player);
     *player = NULL;
@@ -103,27 +96,31 @@ static bool comes_first(const min_heap *others, const struct story_line *line, u
 
 // A thread takes memory only between its first line and its last.
 static void put_merged(const struct printer *printer) {
-    struct report *report = printer->report;
+    const struct timeline *timeline = printer->timeline;
+    const struct trace *trace = timeline->trace;
+    // Lines show only true times, and these are quicker to read.
+    struct selection selection = *timeline->selection;
+    selection.raw_times = true;
     FILE *out = printer->options->screen.out;
     AUTO_FREE struct player **players =
-        allocate_zeroed(report->threads.count, sizeof(struct player *));
+        allocate_zeroed(selection.thread_count, sizeof(struct player *));
     min_heap next = {0};
-    for (uint32_t i = 0; i < report->threads.count; i++)
-        heap_push(&next, report_thread(report, i)->start_ns, i);
+    for (uint32_t i = 0; i < selection.thread_count; i++)
+        heap_push(&next, selected_thread(trace, &selection, i)->start_ns, i);
     put_heading(out);
     while (next.count && !ferror(out)) {
         uint32_t i = heap_pop(&next).index;
         struct player *player = players[i];
         if (!player) {
             player = players[i] = allocate_zeroed(1, sizeof *player);
-            player->story = (struct storyline){
-                .dump = &report->dump, .min_duration_ns = printer->options->min_duration_ns};
-            player->decoder = decoder_new(&report->dump, true, &report->findings);
-            decoder_start(player->decoder, report->threads.indices[i]);
+            player->story =
+                (struct storyline){.dump = &timeline->trace->dump,
+                                   .min_duration_ns = printer->options->min_duration_ns};
+            player->cursor = cursor_open(trace, &selection, selection.threads[i], timeline->log);
         }
         const struct story_line *line;
-        while ((line = advance(report, player)) && comes_first(&next, line, i) && !ferror(out)) {
-            put_line(printer, report_thread(report, i)->tid, line);
+        while ((line = advance(player)) && comes_first(&next, line, i) && !ferror(out)) {
+            put_line(printer, selected_thread(trace, &selection, i)->tid, line);
             storyline_take(&player->story);
         }
         if (line)
@@ -131,7 +128,7 @@ static void put_merged(const struct printer *printer) {
         else
             player_free(&players[i]);
     }
-    for (size_t i = 0; i < report->threads.count; i++)
+    for (size_t i = 0; i < selection.thread_count; i++)
         player_free(&players[i]);
     free(next.items);
 }
@@ -196,8 +193,12 @@ static void put_tail(const struct printer *printer, struct storyline *story,
                      const struct thread *thread) {
     FILE *out = printer->options->screen.out;
     AUTO_FREE char *title = thread_title(thread);
-    report_hide_progress(printer->report);
-    fprintf(out, "%sthread %s\n", thread == report_thread(printer->report, 0) ? "" : "\n", title);
+    read_log_hide_progress(printer->timeline->log);
+    fprintf(out, "%sthread %s\n",
+            thread == selected_thread(printer->timeline->trace, printer->timeline->selection, 0)
+                ? ""
+                : "\n",
+            title);
     put_heading(out);
     frame_array stack = {0};
     size_t returns = 0, max_returns = printer->options->tail + MORE_RETURNS; // in a row
@@ -225,19 +226,22 @@ static bool take_for_tail(void *context, const struct batch *batch) {
     if (batch->is_last || tail->story.lines.count - tail->story.head > 4 * printer->options->tail)
         trim(&tail->story, printer->options->tail);
     if (batch->is_last)
-        put_tail(printer, &tail->story, &printer->report->dump.threads.items[batch->thread]);
+        put_tail(printer, &tail->story,
+                 &printer->timeline->trace->dump.threads.items[batch->thread]);
     return !ferror(printer->options->screen.out);
 }
 
-bool write_replay(struct report *report, const struct output_options *options) {
-    struct printer printer = {report, options, report_rows(report, options->names)};
+static void write_replay(const struct timeline *timeline, const struct output_options *options) {
+    struct printer printer = {timeline, options};
     if (options->tail) {
-        struct tail tail = {&printer,
-                            {.dump = &report->dump, .min_duration_ns = options->min_duration_ns}};
-        report_read(report, take_for_tail, &tail);
+        struct tail tail = {
+            &printer,
+            {.dump = &timeline->trace->dump, .min_duration_ns = options->min_duration_ns}};
+        timeline_read(timeline, take_for_tail, &tail);
         storyline_free(&tail.story);
     } else {
         put_merged(&printer);
     }
-    return true;
 }
+
+const struct writer replay_writer = {.of_timeline = write_replay};

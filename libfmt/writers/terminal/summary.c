@@ -14,12 +14,13 @@ void note_put(const struct screen *screen, const char *format, ...) {
 }
 
 // Time is wall time, so a thread that waits looks as busy as one that works.
-static char *waiters_text(const struct report *report, size_t named) {
+static char *waiters_text(const struct trace *trace, const struct selection *selection,
+                          size_t named) {
     char *text = NULL;
     size_t size, count = 0;
     FILE *out = checked(open_memstream(&text, &size));
-    for (size_t i = 0; i < report->threads.count; i++) {
-        const struct thread *thread = report_thread(report, i);
+    for (size_t i = 0; i < selection->thread_count; i++) {
+        const struct thread *thread = selected_thread(trace, selection, i);
         if (thread->wall_ns >= MIN_WAIT_NS && thread->cpu_ns < thread->wall_ns / 2 &&
             count++ < named) {
             AUTO_FREE char *title = thread_title(thread);
@@ -32,17 +33,17 @@ static char *waiters_text(const struct report *report, size_t named) {
     return text;
 }
 
-static char *scope_text(const struct report *report) {
-    if (report->threads.count == 1 && report->dump.threads.count > 1) {
-        AUTO_FREE char *title = thread_title(report_thread(report, 0));
+static char *scope_text(const struct trace *trace, const struct selection *selection) {
+    if (selection->thread_count == 1 && trace->dump.threads.count > 1) {
+        AUTO_FREE char *title = thread_title(selected_thread(trace, selection, 0));
         return format_text("thread %s", title);
     }
     struct index_map processes = {0};
-    for (size_t i = 0; i < report->threads.count; i++)
-        index_map_add(&processes, report_thread(report, i)->process, 0, 0);
+    for (size_t i = 0; i < selection->thread_count; i++)
+        index_map_add(&processes, selected_thread(trace, selection, i)->process, 0, 0);
     size_t count = processes.count;
     index_map_free(&processes);
-    struct short_text threads = format_count(report->threads.count, "thread");
+    struct short_text threads = format_count(selection->thread_count, "thread");
     return count > 1 ? format_text("%s of %s", threads.text, format_count(count, "process").text)
                      : copy_text(threads.text);
 }
@@ -54,11 +55,11 @@ static const char *without_folder(const char *command) {
 }
 
 // To stay on one line, it names fewer waiters, and at last leaves out the number of threads.
-static char *facts_text(const struct report *report, uint64_t calls, uint64_t total_ns,
-                        size_t room) {
-    AUTO_FREE char *scope = scope_text(report);
+static char *facts_text(const struct trace *trace, const struct selection *selection,
+                        uint64_t calls, uint64_t total_ns, size_t room) {
+    AUTO_FREE char *scope = scope_text(trace, selection);
     for (size_t named = NAMED_WAITERS;; named--) {
-        AUTO_FREE char *waiters = waiters_text(report, MAXIMUM(named, 1));
+        AUTO_FREE char *waiters = waiters_text(trace, selection, MAXIMUM(named, 1));
         bool has_scope = named || !*waiters;
         char *facts = format_text(": %s, %s%s%s%s", format_count(calls, "call").text,
                                   format_duration(total_ns).text, has_scope ? " in " : "",
@@ -69,11 +70,12 @@ static char *facts_text(const struct report *report, uint64_t calls, uint64_t to
     }
 }
 
-void summary_put(const struct report *report, const struct screen *screen, uint64_t calls,
-                 uint64_t total_ns) {
-    AUTO_FREE char *command = report_command(report);
+void summary_put(const struct trace *trace, const struct selection *selection,
+                 const struct screen *screen, uint64_t calls, uint64_t total_ns) {
+    AUTO_FREE char *command = trace_command(trace);
     size_t least_room = MINIMUM(LEAST_COMMAND, text_width(without_folder(command)));
-    AUTO_FREE char *facts = facts_text(report, calls, total_ns, screen->width - least_room);
+    AUTO_FREE char *facts =
+        facts_text(trace, selection, calls, total_ns, screen->width - least_room);
     size_t room = screen->width - MINIMUM(screen->width, text_width(facts));
     room = MINIMUM(MAX_COMMAND, MAXIMUM(room, least_room));
     const char *shown = text_width(command) > room ? without_folder(command) : command;

@@ -16,12 +16,11 @@ static struct short_text number_text(const struct ranking *ranking, const struct
     return format_short("%s%s", is_marked ? "~" : "", format_duration(value).text);
 }
 
-static void add_figure(struct table *table, const struct report *report,
-                       const struct ranking *ranking, const struct ranked_line *line,
-                       enum column column) {
-    if (ranking_is_below_tick(report, line, column))
+static void add_figure(struct table *table, const struct ranking *ranking,
+                       const struct ranked_line *line, enum column column) {
+    if (ranking_is_below_tick(ranking, line, column))
         table_add_figure(table, "?");
-    else if (!ranking_knows(report, line, column))
+    else if (!ranking_knows(ranking, line, column))
         table_add_figure(table, "-");
     else if (column == COLUMN_FILE || column == COLUMN_MODULE)
         table_add_figure(table, path_name(line->texts[column]));
@@ -51,7 +50,7 @@ static void choose_expendable(struct table *table, const enum column *columns,
 }
 
 // Returns whether any line is marked as unresolved.
-static bool put_table(const struct report *report, const struct ranking *ranking, size_t count,
+static bool put_table(const struct ranking *ranking, size_t count,
                       const struct output_options *options) {
     struct table table = {0};
     enum column columns[COLUMNS] = {0};
@@ -67,7 +66,7 @@ static bool put_table(const struct report *report, const struct ranking *ranking
     for (size_t row = 0; row < count; row++) {
         const struct ranked_line *line = &ranking->lines.items[row];
         for (size_t i = 0; i < table.figure_count; i++) {
-            add_figure(&table, report, ranking, line, columns[i]);
+            add_figure(&table, ranking, line, columns[i]);
             has_marks |= line->is_unresolved && columns[i] == COLUMN_SELF;
         }
         table_add_name(&table, 0, line->texts[COLUMN_NAME], "");
@@ -76,34 +75,23 @@ static bool put_table(const struct report *report, const struct ranking *ranking
     return has_marks;
 }
 
-static void put_ranking(struct report *report, const struct ranking *ranking,
-                        const struct output_options *options) {
+static void write_top(const struct ranking *ranking, const struct output_options *options) {
     const struct screen *screen = &options->screen;
     size_t count = MINIMUM(options->max_lines ?: SIZE_MAX, ranking->lines.count);
-    summary_put(report, screen, ranking->calls, ranking->total_ns);
-    bool has_marks = put_table(report, ranking, count, options);
+    summary_put(ranking->trace, ranking->selection, screen, ranking->calls, ranking->total_ns);
+    bool has_marks = put_table(ranking, count, options);
     if (count < ranking->lines.count)
         note_put(screen, "… %zu more; -n 0 shows all", ranking->lines.count - count);
     if (has_marks)
         note_put(screen, "~ is mostly below what the clock can resolve.");
-    if (report->dump.clock.tick_ns)
+    if (ranking->trace->dump.clock.tick_ns)
         note_put(screen, "The clock ticks every %s; ? is too short for it to tell.",
-                 format_duration(report->dump.clock.tick_ns).text);
-    if (!report->options.raw_times)
+                 format_duration(ranking->trace->dump.clock.tick_ns).text);
+    if (!ranking->selection->raw_times)
         note_put(screen, "%s of recording overhead is subtracted; --raw-times keeps it.",
                  format_duration(ranking->subtracted_ns).text);
     if (options->ranking.grouping == BY_FUNCTIONS)
-        advice_put(report, ranking, screen);
+        advice_put(ranking, screen);
 }
 
-bool write_top(struct report *report, const struct output_options *options) {
-    struct ranking_options wanted = options->ranking;
-    // Several dumps are most often the ranks of one job.
-    wanted.compares_processes = report->dump.runs.count > 1 && report->threads.count > 1;
-    struct ranking ranking;
-    bool built = ranking_build(&ranking, report, &wanted, options->names);
-    if (built)
-        put_ranking(report, &ranking, options);
-    ranking_free(&ranking);
-    return built;
-}
+const struct writer top_writer = {.of_ranking = write_top, .compares_ranks = true};

@@ -67,12 +67,13 @@ static void add_branches(struct printer *printer) {
     }
 }
 
-static bool *focused_rows(const struct report *report, const struct rows *rows) {
-    if (!report->options.filter.focus.count)
+static bool *focused_rows(const struct profile *profile) {
+    const struct rows *rows = profile->rows;
+    if (!profile->selection->marks_focus)
         return NULL;
     bool *focused = allocate_zeroed(rows->list.count, sizeof *focused);
-    for (size_t i = 0; i < report->dump.functions.count; i++)
-        focused[rows->row_of[i]] |= report->filter.rules[i] & RULE_FOCUS;
+    for (size_t i = 0; i < profile->trace->dump.functions.count; i++)
+        focused[rows->row_of[i]] |= profile->selection->rules[i] & RULE_FOCUS;
     return focused;
 }
 
@@ -89,18 +90,14 @@ static void put_outline(const outline *branches, const struct rows *rows,
     table_print(&printer.table, &options->screen);
 }
 
-bool write_tree(struct report *report, const struct output_options *options) {
-    const struct rows *rows = report_rows(report, options->names);
-    struct profile profile;
-    bool built = profile_build(&profile, report, rows, false);
-    if (built) {
-        AUTO_FREE bool *focused = focused_rows(report, rows);
-        outline branches = {0};
-        outline_build(&branches, &profile, &options->outline, focused);
-        summary_put(report, &options->screen, profile.calls, profile.total_ns);
-        put_outline(&branches, rows, options);
-        outline_free(&branches);
-    }
-    profile_free(&profile);
-    return built;
+static void write_tree(const struct profile *profile, const struct output_options *options) {
+    AUTO_FREE bool *focused = focused_rows(profile);
+    outline branches = {0};
+    outline_build(&branches, profile, &options->outline, focused);
+    summary_put(profile->trace, profile->selection, &options->screen, profile->calls,
+                profile->total_ns);
+    put_outline(&branches, profile->rows, options);
+    outline_free(&branches);
 }
+
+const struct writer tree_writer = {.of_profile = write_tree};

@@ -1,4 +1,4 @@
-#include "libfmt/timeline/timeline.h"
+#include "libfmt/timeline/drawing.h"
 
 #include <inttypes.h>
 
@@ -13,8 +13,8 @@ struct open_slice {
 };
 
 struct walker {
-    struct timeline timeline;
-    const struct timeline_encoder *encoder;
+    struct drawing drawing;
+    const struct drawing_encoder *encoder;
     FILE *file;
     struct timeline_plan plan;
     size_t next_kept, next_straddler, next_paired;
@@ -26,50 +26,51 @@ struct walker {
     struct track_id track;
 };
 
-const char *timeline_slice_name(const struct timeline *timeline, uint32_t row) {
-    const struct row *entry = &timeline->rows->list.items[row];
-    const struct function *function = &timeline->report->dump.functions.items[entry->function];
+const char *drawing_slice_name(const struct drawing *drawing, uint32_t row) {
+    const struct row *entry = &drawing->timeline->rows->list.items[row];
+    const struct function *function =
+        &drawing->timeline->trace->dump.functions.items[entry->function];
     return function->kind == FUNCTION_SPAN ? function->name : row ? entry->label : STALL_NAME;
 }
 
-void timeline_each_fact(struct timeline *timeline, const char *cut,
-                        void (*put)(struct timeline *, void *, const char *, const char *),
-                        void *context) {
-    const struct dump *dump = &timeline->report->dump;
-    AUTO_FREE char *command = report_command(timeline->report);
-    put(timeline, context, "fprof.command", command);
+void drawing_each_fact(struct drawing *drawing, const char *cut,
+                       void (*put)(struct drawing *, void *, const char *, const char *),
+                       void *context) {
+    const struct dump *dump = &drawing->timeline->trace->dump;
+    AUTO_FREE char *command = trace_command(drawing->timeline->trace);
+    put(drawing, context, "fprof.command", command);
     if (dump->runs.count)
-        put(timeline, context, "fprof.host", dump->runs.items[0].host);
+        put(drawing, context, "fprof.host", dump->runs.items[0].host);
     if (cut)
-        put(timeline, context, "fprof.cut", cut);
+        put(drawing, context, "fprof.cut", cut);
     ARRAY_EACH(pair, dump->metadata)
-        put(timeline, context, pair->key, pair->value);
+        put(drawing, context, pair->key, pair->value);
 }
 
 static struct slice span_slice(const struct walker *walker, const struct batch *batch, size_t i) {
     uint32_t function = event_function(batch->events[i]);
     return (struct slice){
-        .row = walker->timeline.rows->row_of[function],
-        .category = walker->timeline.report->dump.functions.items[function].category,
+        .row = walker->drawing.timeline->rows->row_of[function],
+        .category = walker->drawing.timeline->trace->dump.functions.items[function].category,
         .args = batch->extra[i] == NO_INDEX ? NULL : &batch->marks.items[batch->extra[i]],
         .track = walker->track};
 }
 
 static size_t measured(struct walker *walker) {
-    size_t size = walker->timeline.out.count;
-    walker->timeline.out.count = 0;
+    size_t size = walker->drawing.out.count;
+    walker->drawing.out.count = 0;
     return size;
 }
 
 static uint32_t measure_slice(struct walker *walker, const struct slice *slice) {
-    walker->encoder->slice(&walker->timeline, slice, true, walker->end_ns);
-    walker->encoder->slice(&walker->timeline, slice, false, walker->end_ns);
+    walker->encoder->slice(&walker->drawing, slice, true, walker->end_ns);
+    walker->encoder->slice(&walker->drawing, slice, false, walker->end_ns);
     return (uint32_t)measured(walker);
 }
 
 static uint32_t measure_name(const struct walker *walker, uint32_t row) {
     uint32_t overhead = walker->encoder->interning_bytes;
-    return overhead ? overhead + (uint32_t)strlen(timeline_slice_name(&walker->timeline, row)) : 0;
+    return overhead ? overhead + (uint32_t)strlen(drawing_slice_name(&walker->drawing, row)) : 0;
 }
 
 static size_t measure_mark(void *context, const struct batch *batch, size_t i) {
@@ -80,21 +81,21 @@ static size_t measure_mark(void *context, const struct batch *batch, size_t i) {
         return measure_slice(walker, &slice);
     }
     if (event_kind(batch->events[i]) == EVENT_MARK)
-        walker->encoder->mark(&walker->timeline, &batch->marks.items[batch->extra[i]],
-                              walker->track, walker->end_ns, UINT32_MAX, false);
+        walker->encoder->mark(&walker->drawing, &batch->marks.items[batch->extra[i]], walker->track,
+                              walker->end_ns, UINT32_MAX, false);
     return measured(walker);
 }
 
-static void make_plan(struct walker *walker, const struct output_options *options) {
-    struct timeline *timeline = &walker->timeline;
-    const struct dump *dump = &timeline->report->dump;
-    timeline->measuring = true;
+static void make_plan(struct walker *walker, struct drawing_limits limits) {
+    struct drawing *drawing = &walker->drawing;
+    const struct dump *dump = &drawing->timeline->trace->dump;
+    drawing->measuring = true;
     walker->track = (struct track_id){dump->id_bound, dump->id_bound};
     walker->end_ns = 10 * dump->duration_ns; // the last events of a killed thread come later
     AUTO_FREE uint32_t *call_bytes = allocate_zeroed(dump->functions.count, sizeof *call_bytes);
     AUTO_FREE uint32_t *name_bytes = allocate_zeroed(dump->functions.count, sizeof *name_bytes);
-    for (size_t i = 0; options->budget && i < dump->functions.count; i++) {
-        struct slice slice = {.row = timeline->rows->row_of[i], .track = walker->track};
+    for (size_t i = 0; limits.budget && i < dump->functions.count; i++) {
+        struct slice slice = {.row = drawing->timeline->rows->row_of[i], .track = walker->track};
         call_bytes[i] = measure_slice(walker, &slice);
         name_bytes[i] = measure_name(walker, slice.row);
     }
@@ -103,15 +104,15 @@ static void make_plan(struct walker *walker, const struct output_options *option
                                    .mark_bytes = measure_mark,
                                    .context = walker,
                                    .track_bytes = 256 + 2 * MAX_LABEL_BYTES};
-    walker->encoder->start(timeline, NULL);
+    walker->encoder->start(drawing, NULL);
     costs.fixed_bytes = measured(walker) + 512; // for the end, and for saying what was cut
-    timeline_plan_build(&walker->plan, timeline->report, &costs, options->budget,
-                        options->min_duration_ns);
-    timeline->measuring = false;
+    timeline_plan_build(&walker->plan, drawing->timeline, &costs, limits.budget,
+                        limits.min_duration_ns);
+    drawing->measuring = false;
 }
 
 static void draw(struct walker *walker, const struct slice *slice, bool begins, uint64_t time_ns) {
-    walker->encoder->slice(&walker->timeline, slice, begins, time_ns);
+    walker->encoder->slice(&walker->drawing, slice, begins, time_ns);
     walker->last_ns = time_ns;
     if (!slice->own_track && begins)
         ARRAY_PUSH(walker->enclosing, slice->track);
@@ -151,7 +152,7 @@ static void draw_mark(struct walker *walker, struct mark mark, uint64_t time_ns)
                        ARRAY_LAST(walker->enclosing).pid == walker->track.pid &&
                        ARRAY_LAST(walker->enclosing).tid == walker->track.tid;
     if (paired.verdict != PAIRING_ORPHAN) {
-        walker->encoder->mark(&walker->timeline, &mark, walker->track, time_ns, paired.chain,
+        walker->encoder->mark(&walker->drawing, &mark, walker->track, time_ns, paired.chain,
                               is_enclosed);
         walker->last_ns = time_ns;
     }
@@ -162,10 +163,11 @@ static void take_event(struct walker *walker, const struct batch *batch, size_t 
     uint64_t time_ns = batch->time_ns[i];
     if (event_enters(event)) {
         struct open_slice call = {
-            .slice = {.row = walker->timeline.rows->row_of[event_function(event)],
+            .slice = {.row = walker->drawing.timeline->rows->row_of[event_function(event)],
                       .track = walker->track},
-            .is_drawn = timeline_draws(&walker->timeline.report->dump, event_function(event)) &&
-                        keeps_next(walker)};
+            .is_drawn =
+                timeline_draws(&walker->drawing.timeline->trace->dump, event_function(event)) &&
+                keeps_next(walker)};
         ARRAY_PUSH(walker->calls, call);
         if (call.is_drawn)
             draw(walker, &call.slice, true, time_ns);
@@ -196,25 +198,25 @@ static bool is_news(struct walker *walker, uint32_t pid, uint64_t tid, const cha
 }
 
 static void follow_track(struct walker *walker, const struct batch *batch) {
-    const struct dump *dump = &walker->timeline.report->dump;
+    const struct dump *dump = &walker->drawing.timeline->trace->dump;
     const struct thread *thread = &dump->threads.items[batch->thread];
     const struct process *process = &dump->processes.items[thread->process];
     struct track_id track = walker->track = (struct track_id){batch->track.pid, batch->track.tid};
     if (batch->is_first) {
-        walker->last_ns = MAXIMUM(thread->start_ns, walker->timeline.report->filter.from_ns);
-        walker->encoder->start_thread(&walker->timeline, track, walker->last_ns);
+        walker->last_ns = MAXIMUM(thread->start_ns, walker->drawing.timeline->selection->from_ns);
+        walker->encoder->start_thread(&walker->drawing, track, walker->last_ns);
     }
     bool is_named = index_map_get(&walker->named, track.pid, track.tid) != NO_INDEX;
     const char *name = *batch->track.name ? batch->track.name : thread->name;
     if (is_news(walker, track.pid, UINT64_MAX, process->name))
-        walker->encoder->name_process(&walker->timeline, track.pid, process->name);
+        walker->encoder->name_process(&walker->drawing, track.pid, process->name);
     if ((*batch->track.name || !is_named) && is_news(walker, track.pid, track.tid, name))
-        walker->encoder->name_track(&walker->timeline, track, name);
+        walker->encoder->name_track(&walker->drawing, track, name);
 }
 
 static bool drain(struct walker *walker) {
-    if (walker->timeline.out.count)
-        fwrite(walker->timeline.out.items, 1, measured(walker), walker->file);
+    if (walker->drawing.out.count)
+        fwrite(walker->drawing.out.items, 1, measured(walker), walker->file);
     return !ferror(walker->file);
 }
 
@@ -223,7 +225,7 @@ static bool take_batch(void *context, const struct batch *batch) {
     follow_track(walker, batch);
     for (size_t i = 0; i < batch->count; i++) {
         take_event(walker, batch, i);
-        if (walker->timeline.out.count > WRITE_BYTES && !drain(walker))
+        if (walker->drawing.out.count > WRITE_BYTES && !drain(walker))
             return false;
     }
     return true;
@@ -239,28 +241,26 @@ static char *describe_cut(const struct timeline_plan *plan, uint64_t budget) {
         plan->marks_exceed_budget ? "; spans and marks are all kept, and may exceed it" : "");
 }
 
-void timeline_write(struct report *report, const struct output_options *options,
-                    const struct timeline_encoder *encoder, void *state) {
+void drawing_write(const struct timeline *timeline, struct drawing_limits limits, FILE *file,
+                   const struct drawing_encoder *encoder, void *state) {
     struct walker walker = {
-        .timeline = {.report = report, .rows = report_rows(report, options->names), .state = state},
-        .encoder = encoder,
-        .file = options->screen.out};
-    make_plan(&walker, options);
-    AUTO_FREE char *cut = describe_cut(&walker.plan, options->budget);
+        .drawing = {.timeline = timeline, .state = state}, .encoder = encoder, .file = file};
+    make_plan(&walker, limits);
+    AUTO_FREE char *cut = describe_cut(&walker.plan, limits.budget);
     if (cut)
-        warn_user(report->messages,
+        warn_user(timeline->log->messages,
                   "%s; --budget 0 keeps all, and --time or --focus narrows the timeline", cut);
     if (walker.plan.pairing.misuses)
-        warn_user(report->messages,
+        warn_user(timeline->log->messages,
                   "%s of flows and async spans had no beginning in this timeline, or began twice",
                   format_count(walker.plan.pairing.misuses, "mark").text);
-    encoder->start(&walker.timeline, cut);
-    report_read(report, take_batch, &walker);
-    encoder->finish(&walker.timeline);
+    encoder->start(&walker.drawing, cut);
+    timeline_read(timeline, take_batch, &walker);
+    encoder->finish(&walker.drawing);
     drain(&walker);
     timeline_plan_free(&walker.plan);
     index_map_free(&walker.named);
-    free(walker.timeline.out.items);
+    free(walker.drawing.out.items);
     free(walker.calls.items);
     free(walker.spans.items);
     free(walker.enclosing.items);

@@ -1,0 +1,34 @@
+// A selection: the threads, the stretch of time and the calls of a trace that a report is about.
+//
+// It is decided once, from the user's patterns, and is plain data from then on.
+#pragma once
+
+#include "libfmt/query/options.h"
+#include "libfmt/query/trace.h"
+
+enum { RULE_FOCUS = 1, RULE_EXCLUDE = 2, RULE_HIDE = 4 };
+
+struct selection {
+    const uint32_t *threads; // indices into the dump's
+    size_t thread_count;
+    const uint8_t *rules; // for each function; NULL if there are no patterns
+    bool has_focus;       // only what lies in a function with RULE_FOCUS is selected
+    bool marks_focus;     // there is a --focus, even if it selects nothing away
+    bool has_window;
+    uint64_t from_ns, to_ns; // since the dump's origin
+    bool raw_times;
+};
+
+// Warns of whatever matches nothing.
+void selection_build(struct selection *selection, const struct trace *trace,
+                     const struct report_options *options, struct messages *messages);
+void selection_free(struct selection *selection);
+
+// The same for other threads. It borrows from both arguments, and is not freed.
+struct selection selection_of_threads(const struct selection *whole, const uint32_t *threads,
+                                      size_t count);
+
+static inline const struct thread *
+selected_thread(const struct trace *trace, const struct selection *selection, size_t index) {
+    return &trace->dump.threads.items[selection->threads[index]];
+}
