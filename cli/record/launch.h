@@ -1,11 +1,10 @@
-// Runs the traced program as the user's shell would have, but with the runtime preloaded.
+// Starts the traced program as the user's shell would have, but with the runtime preloaded.
 //
 // It is forked first and held back: the dump's name may need its pid, and it must inherit nothing
-// that `record` opens or blocks afterwards.
+// that `record` opens, blocks or raises afterwards.
 #pragma once
 
 #include "cli/command.h"
-#include "cli/record/relay.h"
 #include "libraw/config/dump_path.h"
 
 struct launch {
@@ -13,7 +12,6 @@ struct launch {
     pid_t pid;
     int socket; // a byte lets the child go on; it answers only if exec fails
     struct path dump;
-    struct relay relay;
 };
 
 // Returns STATUS_OK with the child held back, or the status to exit with.
@@ -22,7 +20,3 @@ int launch_prepare(struct launch *launch, struct request *request);
 // Lets the program start. Returns whether it did; wait for it either way.
 bool launch_release(struct launch *launch, struct messages *messages);
 void launch_cancel(struct launch *launch);
-
-// Waits for one signal, and passes it on if it was meant for the program.
-// Returns whether the program has ended, and then gives its wait status.
-bool launch_wait(struct launch *launch, int *status);

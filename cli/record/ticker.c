@@ -92,9 +92,11 @@ static void end_ticker(struct ticker *ticker, bool has_failed) {
 
 void ticker_check(struct ticker *ticker) {
     siginfo_t change = {0};
-    if (ticker->pid)
-        waitid(P_PID, (id_t)ticker->pid, &change, WEXITED | WSTOPPED | WNOHANG | WNOWAIT);
-    if (change.si_pid)
+    if (!ticker->pid)
+        return;
+    if (waitid(P_PID, (id_t)ticker->pid, &change, WEXITED | WSTOPPED | WNOHANG | WNOWAIT) != 0)
+        withdraw(ticker, true); // it has been reaped already
+    else if (change.si_pid)
         end_ticker(ticker, true);
 }
 

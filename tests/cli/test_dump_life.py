@@ -101,7 +101,8 @@ def test_child_that_outlives_record(work, errand):
         assert job.wait() == 0
         assert files_in(work) == ["fprof.out", "fprof.out.live"]
         assert work.profile().paths() == calls_of_work(5)
-        assert job.communicate("\n") == ("", "")
+        output, errors = job.communicate("\n")
+        assert output == "" and all("goes on recording" in line for line in errors.splitlines())
     assert files_in(work) == ["fprof.out"]
     assert work.profile().calls() == {"main": 1, "work": 2, "leaf": 100005}
 

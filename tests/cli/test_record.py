@@ -116,7 +116,7 @@ def test_signals_and_threads_are_as_without_record(work, errand, clock, disposit
 def test_signal_ends_the_program_and_record_finishes_the_dump(work, errand, target, number):
     with running(work, FPROF, "record", errand, "work=100000", "ready", "wait") as job:
         os.kill({"program": job.errand, "record": job.pid, "group": -job.pid}[target], number)
-        assert job.wait() == 128 + number
+        assert job.wait() == (-number if number == signal.SIGINT else 128 + number)
         with pytest.raises(ProcessLookupError):
             os.killpg(job.pid, 0)
     assert files_in(work) == ["fprof.out"]
@@ -210,7 +210,7 @@ def test_ctrl_c(work, errand):
     terminal.read_until("\n")
     terminal.type("\x03")
     terminal.read_until(f"wrote {work / 'fprof.out'}")
-    assert terminal.job.wait() == 130
+    assert terminal.job.wait() == -signal.SIGINT
     os.close(terminal.fd)
     assert files_in(work) == ["fprof.out"]
     assert work.profile().paths() == calls_of_work(5)
