@@ -65,12 +65,18 @@ set_target_properties(fprof_static PROPERTIES ${FPROF_OUTPUT_PROPERTIES})
 
 # The archive's wrappers take the linker's --wrap. Each -u pulls in one member of the archive, so
 # that it may stand before the objects and libraries that need it.
-set(wrapped setjmp _setjmp __sigsetjmp longjmp _longjmp siglongjmp __longjmp_chk vfork swapcontext
-  setcontext dlclose _exit _Exit _Unwind_SetIP __pthread_unwind_next)
-list(TRANSFORM wrapped PREPEND -Wl,--wrap=)
-target_link_options(fprof_static INTERFACE
-  -Wl,-u,__cyg_profile_func_enter -Wl,-u,__wrap__exit -Wl,-u,__wrap__Unwind_SetIP
-  -Wl,-u,__wrap_setcontext -Wl,-u,__wrap___pthread_unwind_next ${wrapped})
+target_link_options(fprof_static INTERFACE -Wl,-u,__cyg_profile_func_enter)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${wrapper_sources})
+foreach(source IN LISTS wrapper_sources)
+  file(STRINGS "${source}" wrapped REGEX "^WRAP[A-Z_]*\\(")
+  string(REGEX MATCHALL "WRAP[A-Z_]*\\([A-Za-z0-9_]+" wrapped "${wrapped}")
+  list(TRANSFORM wrapped REPLACE ".*\\(" "")
+  if(wrapped)
+    list(GET wrapped 0 first)
+    list(TRANSFORM wrapped PREPEND -Wl,--wrap=)
+    target_link_options(fprof_static INTERFACE -Wl,-u,__wrap_${first} ${wrapped})
+  endif()
+endforeach()
 
 # What CMake projects link: fprof::fprof, which does as the linker script does, or fprof::static.
 add_library(fprof_runtime INTERFACE)

@@ -1,16 +1,13 @@
 // Turning recording on and off, choosing the dump, and naming things.
 #include "libraw/runtime/ids/registry.h"
+#include "libraw/runtime/process/changes.h"
 #include "libraw/runtime/process/process.h"
 #include "libraw/runtime/process/session.h"
+#include "libraw/runtime/thread/all_threads.h"
+#include "libraw/runtime/thread/fast_path.h"
 #include "libraw/runtime/thread/frame.h"
 #include "libraw/runtime/thread/mark_writer.h"
 #include "libraw/runtime/thread/slow_path.h"
-
-// Naming a thread or stopping is no reason to create a dump.
-static void catch_up_if_bound(struct thread *thread) {
-    if (thread_is_bound(thread))
-        thread_catch_up(thread);
-}
 
 static void count_misuse(struct thread *thread, enum misuse misuse) {
     thread_catch_up(thread);
@@ -18,7 +15,9 @@ static void count_misuse(struct thread *thread, enum misuse misuse) {
 }
 
 static void set_active(struct thread *thread, void *active) {
-    process_set_active(*(bool *)active);
+    process_lock();
+    process_switch(*(bool *)active);
+    process_unlock();
     thread_catch_up(thread);
 }
 
@@ -32,7 +31,7 @@ EXPORT void fprof_stop(void) {
 
 static void read_active(struct thread *thread, void *active) {
     thread_catch_up(thread);
-    *(bool *)active = thread->recording;
+    *(bool *)active = thread_is_recording(thread);
 }
 
 EXPORT bool fprof_is_active(void) {
@@ -45,9 +44,7 @@ EXPORT bool fprof_is_active(void) {
 
 static void flush(struct thread *thread, void *argument) {
     (void)argument;
-    catch_up_if_bound(thread);
-    thread_flush(thread);
-    session_flush();
+    all_threads_flush(thread);
 }
 
 EXPORT void fprof_flush(void) {
@@ -56,9 +53,7 @@ EXPORT void fprof_flush(void) {
 
 static void close_dump(struct thread *thread, void *argument) {
     (void)argument;
-    catch_up_if_bound(thread);
-    thread_flush(thread);
-    session_close();
+    all_threads_close(thread);
 }
 
 EXPORT void fprof_close(void) {
@@ -76,8 +71,12 @@ static void open_dump(struct thread *thread, void *argument) {
         count_misuse(thread, MISUSE_NULL);
         return;
     }
-    close_dump(thread, NULL);
-    request->opened = session_open(request->path);
+    all_threads_close(thread);
+    process_lock();
+    if (!session_serial()) // or another thread has just opened one
+        session_open(request->path);
+    request->opened = session_serial();
+    process_unlock();
     set_active(thread, &(bool){true});
 }
 
@@ -128,7 +127,7 @@ static void set_track(struct thread *thread, void *argument) {
     if (track[0] < 0 || track[1] < 0) {
         count_misuse(thread, MISUSE_RANGE);
     } else if (facts->track_pid != (uint32_t)track[0] || facts->track_tid != (uint32_t)track[1]) {
-        catch_up_if_bound(thread);
+        thread_catch_up_if_bound(thread);
         facts->track_pid = (uint32_t)track[0];
         facts->track_tid = (uint32_t)track[1];
         *facts->track_name = '\0';

@@ -1,4 +1,5 @@
 // Instants, counters, flows and async spans.
+#include "libraw/runtime/thread/fast_path.h"
 #include "libraw/runtime/thread/mark_writer.h"
 #include "libraw/runtime/thread/slow_path.h"
 

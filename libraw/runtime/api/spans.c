@@ -1,5 +1,7 @@
 // Spans. With a name seen before and no arguments they take the fast path, like calls.
 #include "libraw/runtime/ids/registry.h"
+#include "libraw/runtime/process/session.h"
+#include "libraw/runtime/thread/fast_path.h"
 #include "libraw/runtime/thread/mark_writer.h"
 #include "libraw/runtime/thread/slow_path.h"
 
@@ -25,12 +27,14 @@ ALWAYS_INLINE void pop_span(struct thread *thread) {
 static void begin_slowly(struct thread *thread, void *argument) {
     const struct mark_request *request = argument;
     thread_catch_up(thread);
-    uint32_t id = registry_span(request->category ?: "", request->name ?: NULL_NAME);
-    if (!id || thread->is_off)
+    int id = registry_span(request->category ?: "", request->name ?: NULL_NAME);
+    if (id < 0)
+        session_fail(id);
+    if (id < 0 || thread->state == THREAD_OFF)
         return;
     mark_reserve(thread);
-    thread_emit(thread, slot_for(id));
-    push_span(thread, id, thread->depth);
+    thread_emit(thread, slot_for((uint32_t)id));
+    push_span(thread, (uint32_t)id, thread->depth);
     if (request->arg_count)
         mark_write(thread, &(struct mark_request){MARK_SPAN_ARGS, .name = "", .args = request->args,
                                                   .arg_count = request->arg_count});
@@ -39,17 +43,17 @@ static void begin_slowly(struct thread *thread, void *argument) {
 }
 
 static bool try_begin(const char *category, const char *name, bool has_args) {
-    if (!name || !local.thread)
+    if (!name || !thread_cache.thread)
         return false;
-    uint32_t *guess = &local.thread->span_guesses[id_hash((uintptr_t)name) % SPAN_GUESSES];
+    uint32_t *guess = &thread_cache.thread->span_guesses[id_hash((uintptr_t)name) % SPAN_GUESSES];
     uint32_t id = registry_find_span(category ?: "", name, guess);
-    uint64_t cursor = local.cursor, mode = current_mode();
-    uint32_t depth = (uint32_t)(mode == MODE_PAUSED ? local.paused_cursor : cursor);
+    uint64_t cursor = thread_cache.cursor, mode = current_mode();
+    uint32_t depth = (uint32_t)(mode == MODE_PAUSED ? thread_cache.paused_cursor : cursor);
     bool begun = id && depth != NO_DEPTH &&
                  (mode == MODE_PAUSED || (is_recording_mode(mode) && !has_args &&
                                           try_commit(cursor, mode, slot_for(id), 0)));
     if (begun)
-        push_span(local.thread, id, depth);
+        push_span(thread_cache.thread, id, depth);
     return begun || mode == MODE_OFF;
 }
 
@@ -77,11 +81,11 @@ static void end_slowly(struct thread *thread, void *argument) {
 }
 
 EXPORT void fprof_end(void) {
-    uint64_t cursor = local.cursor, mode = current_mode();
-    if ((mode == MODE_PAUSED && local.thread->span_count) ||
-        (is_recording_mode(mode) && local.thread->span_count &&
+    uint64_t cursor = thread_cache.cursor, mode = current_mode();
+    if ((mode == MODE_PAUSED && thread_cache.thread->span_count) ||
+        (is_recording_mode(mode) && thread_cache.thread->span_count &&
          try_commit(cursor, mode, slot_for(CODE_SPAN_END), 0)))
-        pop_span(local.thread);
+        pop_span(thread_cache.thread);
     else
         slow_path(end_slowly, NULL);
 }

@@ -1,16 +1,21 @@
 #include "libraw/runtime/clock/timer.h"
 
+#include "libraw/config/dump_path.h"
 #include "libraw/format/packer.h"
 #include "libraw/runtime/clock/vdso.h"
-#include "libraw/runtime/hooks/hook_cost.h"
-#include "libraw/runtime/process/process.h"
-#include "libraw/runtime/process/session.h"
 
 enum {
     MIN_RATE_NS = 100000, // two readings agree within about 30 ns
     STALLED_NS = 250000000,
     STALLED_TICKS = 20,
 };
+
+// One moment on both clocks.
+struct clock_pair {
+    uint64_t ticks, ns;
+};
+
+const _Atomic uint64_t *sampled_ticks;
 
 static struct {
     enum clock_source source;
@@ -32,8 +37,8 @@ static uint64_t precise_ticks(void) {
 }
 
 // The tightest of three tries, as any one may be interrupted.
-static struct anchor read_anchor(void) {
-    struct anchor best = {0};
+static struct clock_pair read_clock_pair(void) {
+    struct clock_pair best = {0};
     uint64_t best_width = UINT64_MAX;
     if (timer.source == CLOCK_SOURCE_MONOTONIC) {
         best.ticks = best.ns = monotonic_ns();
@@ -42,15 +47,15 @@ static struct anchor read_anchor(void) {
     for (int i = 0; i < 3; i++) {
         uint64_t before = counter_read(), ns = monotonic_ns(), width = counter_read() - before;
         if (width < best_width) {
-            best = (struct anchor){before + width / 2, ns};
+            best = (struct clock_pair){before + width / 2, ns};
             best_width = width;
         }
     }
     return best;
 }
 
-// Returns 0 if the anchors are too close to tell.
-static uint64_t scale_between(struct anchor first, struct anchor last) {
+// Returns 0 if the moments are too close to tell.
+static uint64_t scale_between(struct clock_pair first, struct clock_pair last) {
     if (last.ns < first.ns + MIN_RATE_NS || last.ticks <= first.ticks)
         return 0;
     return (uint64_t)(((unsigned __int128)(last.ns - first.ns) << SCALE_SHIFT) /
@@ -62,11 +67,9 @@ void timer_configure(void) {
     timer.clock_gettime = (int (*)(clockid_t, struct timespec *))vdso_find(VDSO_CLOCK_GETTIME);
 }
 
-// It lies beside the dump of `record`, whichever dump the program has opened.
-static void join_ticker(void) {
-    struct path dump, path;
-    dump_path_expand(&dump, process.pattern.text, process.directory.text, 0, NULL);
-    int fd = kernel_open(path_join(&path, dump.text, LIVE_SUFFIX TICKER_FILE), O_RDONLY);
+static void join_ticker(const char *dump) {
+    struct path path;
+    int fd = kernel_open(path_join(&path, dump, LIVE_SUFFIX TICKER_FILE), O_RDONLY);
     if (fd < 0)
         return;
     const struct ticker_page *ticker =
@@ -74,35 +77,31 @@ static void join_ticker(void) {
     kernel_close(fd);
     if (ticker && ticker->clock_source == timer.source) {
         timer.ticker = ticker;
-        hot.ticker = &ticker->ticks;
+        sampled_ticks = &ticker->ticks;
         timer.sampled = true;
     }
 }
 
-void timer_start(void) {
+enum ticker_news timer_start(const char *dump_of_record) {
     if (timer.scale)
-        return;
-    for (struct anchor first = read_anchor(); !timer.scale;)
-        timer.scale = scale_between(first, read_anchor());
-    if (process.under_record)
-        join_ticker();
-    timer_check_ticker();
+        return TICKER_UNCHANGED;
+    for (struct clock_pair first = read_clock_pair(); !timer.scale;)
+        timer.scale = scale_between(first, read_clock_pair());
+    if (dump_of_record)
+        join_ticker(dump_of_record);
+    return timer_check_ticker();
 }
 
-void timer_check_ticker(void) {
+enum ticker_news timer_check_ticker(void) {
     if (!timer.sampled)
-        return;
+        return TICKER_UNCHANGED;
     uint64_t now = precise_ticks(), ticked = timer.ticker->ticks;
     uint64_t lag_ns = now > ticked ? ticks_to_ns(now - ticked, timer.scale) : 0;
     bool stalled = lag_ns > STALLED_NS + (uint64_t)STALLED_TICKS * timer.ticker->tick_ns;
-    if (stalled || ticked == TICKER_STOPPED) {
-        process_lock();
-        timer.sampled = false;
-        process.facts.clock_stalled |= stalled || timer.ticker->has_failed;
-        session_mirror_process();
-        process_move_gate();
-        process_unlock();
-    }
+    if (!stalled && ticked != TICKER_STOPPED)
+        return TICKER_UNCHANGED;
+    timer.sampled = false;
+    return stalled || timer.ticker->has_failed ? TICKER_STALLED : TICKER_ENDED;
 }
 
 uint64_t timer_now(void) {
@@ -117,16 +116,14 @@ enum mode timer_mode(void) {
 }
 
 void timer_begin_frame(struct frame_facts *facts, uint64_t base) {
-    enum mode mode = timer_mode();
     facts->scale = facts->scale ?: timer.scale;
     facts->clock_source = timer.source;
-    facts->tick_ns = mode == MODE_SAMPLED ? timer.ticker->tick_ns : 0;
-    facts->hook_cost = hook_cost(mode);
-    struct anchor now = read_anchor();
+    facts->tick_ns = timer.sampled ? timer.ticker->tick_ns : 0;
+    struct clock_pair now = read_clock_pair();
     facts->start_ns = now.ns - (now.ticks > base ? ticks_to_ns(now.ticks - base, facts->scale) : 0);
 }
 
 void timer_end_frame(struct frame_facts *facts, uint64_t base) {
-    uint64_t scale = scale_between((struct anchor){base, facts->start_ns}, read_anchor());
+    uint64_t scale = scale_between((struct clock_pair){base, facts->start_ns}, read_clock_pair());
     facts->scale = scale ?: facts->scale;
 }

@@ -1,20 +1,26 @@
 // Where ticks come from, and how they map to CLOCK_MONOTONIC.
 #pragma once
 
-#include "libraw/runtime/hooks/fast_path.h"
+#include "libraw/format/spool.h"
+#include "libraw/os/clock.h"
+#include "libraw/runtime/support/gate.h"
 
-// One moment on both clocks.
-struct anchor {
-    uint64_t ticks, ns;
-};
+// What hooks read in MODE_SAMPLED.
+extern HIDDEN const _Atomic uint64_t *sampled_ticks;
+
+HIDDEN uint64_t monotonic_ns(void);
 
 void timer_configure(void);
 
-// Measures the counter's rate once, and joins the sampled clock of a `record` that offers one.
-void timer_start(void);
+enum ticker_news { TICKER_UNCHANGED, TICKER_ENDED, TICKER_STALLED };
 
-// Falls back to the precise clock if the ticker has stopped or is far behind.
-void timer_check_ticker(void);
+// Falls back to the precise clock if the ticker has stopped or is far behind. If there is news, the
+// caller must move the gate.
+enum ticker_news timer_check_ticker(void);
+
+// Measures the counter's rate, and joins the sampled clock if the dump of a `record` is given and
+// has one. Only the first call does anything. Needs the lock.
+enum ticker_news timer_start(const char *dump_of_record);
 
 uint64_t timer_now(void);
 enum mode timer_mode(void);

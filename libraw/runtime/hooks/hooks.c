@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "libraw/runtime/ids/registry.h"
+#include "libraw/runtime/thread/fast_path.h"
 #include "libraw/runtime/thread/slow_path.h"
 
 #define COLD static __attribute__((noinline))
@@ -31,20 +31,6 @@ static const void *const volatile own_address = (const void *)&own_address;
 #define TOO_EARLY_FOR_SLOW_PATH (own_address != &own_address)
 #endif
 
-static bool try_enter(struct call call) {
-    uint64_t cursor = local.cursor, mode = current_mode();
-    if (is_recording_mode(mode))
-        return try_record_enter(cursor, mode, call);
-    return mode == MODE_OFF || (mode == MODE_PAUSED && try_track_enter(call));
-}
-
-static bool try_exit(uintptr_t function) {
-    uint64_t cursor = local.cursor, mode = current_mode();
-    if (is_recording_mode(mode))
-        return try_record_exit(cursor, mode, function);
-    return mode == MODE_OFF || (mode == MODE_PAUSED && try_track_exit(function));
-}
-
 // A loop around a jump that cannot be seen piles up dead calls, and no exit need ever give them
 // away. Live calls of one function share a stack pointer only as far as a recursion was inlined.
 static void leave_piled_calls(struct thread *thread, const struct call *call) {
@@ -63,8 +49,8 @@ static void prepare_enter(struct thread *thread, void *call) {
     thread_catch_up(thread);
     if (thread->depth == thread->capacity)
         leave_piled_calls(thread, call);
-    if (thread_reserve_depth(thread, thread->depth + 1) && thread->recording)
-        registry_function(((struct call *)call)->function);
+    if (thread_reserve_depth(thread, thread->depth + 1) && thread_is_recording(thread))
+        thread_function_id(((struct call *)call)->function);
 }
 
 static void commit_enter(struct thread *thread, void *call) {
@@ -101,17 +87,12 @@ COLD void exit_slowly(uintptr_t function) {
         slow_path(commit_exit, (void *)function);
 }
 
-// Each common mode gets its own copy of the fast path, with no call and so no stack frame.
 void hook_enter(void *function, void *call_site) {
     (void)call_site;
     if (TOO_EARLY_FOR_FAST_PATH)
         return;
     struct call call = {(uintptr_t)function, (uintptr_t)__builtin_dwarf_cfa()};
-    uint64_t cursor = local.cursor, mode = current_mode();
-    bool done = LIKELY(mode == MODE_COUNTER)   ? try_record_enter(cursor, MODE_COUNTER, call)
-                : LIKELY(mode == MODE_SAMPLED) ? try_record_enter(cursor, MODE_SAMPLED, call)
-                                               : mode == MODE_PAUSED && try_track_enter(call);
-    if (UNLIKELY(!done))
+    if (UNLIKELY(!fast_enter(call)))
         enter_slowly(call.function, call.stack_pointer);
 }
 
@@ -119,13 +100,8 @@ void hook_exit(void *function, void *call_site) {
     (void)call_site;
     if (TOO_EARLY_FOR_FAST_PATH)
         return;
-    uintptr_t address = (uintptr_t)function;
-    uint64_t cursor = local.cursor, mode = current_mode();
-    bool done = LIKELY(mode == MODE_COUNTER)   ? try_record_exit(cursor, MODE_COUNTER, address)
-                : LIKELY(mode == MODE_SAMPLED) ? try_record_exit(cursor, MODE_SAMPLED, address)
-                                               : mode == MODE_PAUSED && try_track_exit(address);
-    if (UNLIKELY(!done))
-        exit_slowly(address);
+    if (UNLIKELY(!fast_exit((uintptr_t)function)))
+        exit_slowly((uintptr_t)function);
 }
 
 #define EXPORT_AS(hook, name) EXPORT __typeof__(hook) name __attribute__((alias(#hook)))

@@ -7,7 +7,9 @@ enum {
     SLOTS_PER_KEY = 8, // a second probe is a mispredicted branch in a hook
 };
 
-static void store(struct id_slots *slots, uint64_t key, uint64_t id) {
+struct id_slots no_ids;
+
+static void store(struct id_slots *slots, uint64_t key, uint32_t id) {
     for (uint64_t offset = id_hash(key);; offset += sizeof(struct id_slot)) {
         struct id_slot *slot = id_slot_at(slots, offset);
         uint64_t found = slot->key & ~ID_FORGOTTEN;
@@ -22,13 +24,13 @@ static void store(struct id_slots *slots, uint64_t key, uint64_t id) {
 
 static bool grow(struct id_table *table) {
     const struct id_slots *old = table->current;
-    uint32_t capacity = old ? 2 * old->capacity : FIRST_CAPACITY;
+    uint32_t capacity = old->capacity ? 2 * old->capacity : FIRST_CAPACITY;
     struct id_slots *slots = kernel_allocate(sizeof *slots + capacity * sizeof *slots->slots);
     if (!slots)
         return false;
     slots->capacity = capacity;
     slots->offset_mask = (capacity - 1) * sizeof *slots->slots;
-    for (uint64_t i = 0; old && i < old->capacity; i++) {
+    for (uint64_t i = 0; i < old->capacity; i++) {
         uint64_t key = old->slots[i].key;
         if (key && !(key & ID_FORGOTTEN))
             store(slots, key, old->slots[i].id);
@@ -39,7 +41,7 @@ static bool grow(struct id_table *table) {
 
 bool id_table_put(struct id_table *table, uint64_t key, uint32_t id) {
     const struct id_slots *slots = table->current;
-    if ((!slots || slots->count * SLOTS_PER_KEY >= slots->capacity) && !grow(table))
+    if (slots->count * SLOTS_PER_KEY >= slots->capacity && !grow(table))
         return false;
     store(table->current, key, id);
     return true;
@@ -47,7 +49,7 @@ bool id_table_put(struct id_table *table, uint64_t key, uint32_t id) {
 
 void id_table_forget(struct id_table *table, bool (*should_forget)(uint32_t id)) {
     struct id_slots *slots = table->current;
-    for (uint64_t i = 0; slots && i < slots->capacity; i++)
-        if (slots->slots[i].key && should_forget((uint32_t)slots->slots[i].id))
+    for (uint64_t i = 0; i < slots->capacity; i++)
+        if (slots->slots[i].key && should_forget(slots->slots[i].id))
             slots->slots[i].key |= ID_FORGOTTEN;
 }

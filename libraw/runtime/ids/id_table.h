@@ -10,18 +10,23 @@
 
 struct id_slot {
     _Atomic uint64_t key;
-    _Atomic uint64_t id;
+    _Atomic uint32_t id;
 };
 
 struct id_slots {
     uint64_t offset_mask;
     uint32_t capacity, count;
-    struct id_slot slots[];
+    struct id_slot slots[1]; // or rather `capacity` of them
 };
 
 struct id_table {
-    struct id_slots *_Atomic current; // NULL while empty
+    struct id_slots *_Atomic current; // never NULL, so that a hook need not check
 };
+
+extern HIDDEN struct id_slots no_ids;
+
+#define EMPTY_ID_TABLE \
+    { &no_ids }
 
 // No key has this bit. Setting it hides a slot until its key is put again.
 #define ID_FORGOTTEN (UINT64_C(1) << 63)
@@ -52,14 +57,14 @@ ALWAYS_INLINE struct id_slot *id_slot_at(struct id_slots *slots, uint64_t offset
     return (struct id_slot *)((char *)slots->slots + (offset & slots->offset_mask));
 }
 
-// Returns 0 if the key is absent. The table must not be empty.
-ALWAYS_INLINE uint64_t id_table_probe(const struct id_table *table, uint64_t key) {
+// Returns 0 if the key is absent.
+ALWAYS_INLINE uint32_t id_table_find(const struct id_table *table, uint64_t key) {
     struct id_slots *slots = atomic_load_explicit(&table->current, memory_order_acquire);
     for (uint64_t offset = id_hash(key);; offset += sizeof(struct id_slot)) {
         const struct id_slot *slot = id_slot_at(slots, offset);
         uint64_t found = atomic_load_explicit(&slot->key, memory_order_acquire);
         if (LIKELY(found == key)) {
-            uint64_t id = atomic_load_explicit(&slot->id, memory_order_relaxed);
+            uint32_t id = atomic_load_explicit(&slot->id, memory_order_relaxed);
             if (!id)
                 __builtin_unreachable();
             return id;
@@ -67,10 +72,6 @@ ALWAYS_INLINE uint64_t id_table_probe(const struct id_table *table, uint64_t key
         if (!found)
             return 0;
     }
-}
-
-static inline uint32_t id_table_find(const struct id_table *table, uint64_t key) {
-    return atomic_load(&table->current) ? (uint32_t)id_table_probe(table, key) : 0;
 }
 
 // Returns false when out of memory.

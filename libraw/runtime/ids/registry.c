@@ -1,73 +1,39 @@
 #include "libraw/runtime/ids/registry.h"
 
+#include "libraw/runtime/ids/catalog_writer.h"
 #include "libraw/runtime/ids/loaded_module.h"
-#include "libraw/runtime/process/process.h"
-#include "libraw/runtime/process/session.h"
+#include "libraw/runtime/support/process_page.h"
+#include <errno.h>
 
 enum {
-    FIRST_CATALOG_BYTES = 64 << 10,
     MAX_SPAN_BYTES = 32 << 20,
     MAX_METADATA_BYTES = 1 << 20,
     PLACE_ADDRESS_BITS = 63 - CATALOG_ID_BITS,
 };
 
+struct id_table ids_by_address = EMPTY_ID_TABLE;
+
 static struct {
-    uint8_t *_Atomic bytes; // an outgrown copy is never freed: others may be reading it
-    _Atomic size_t size;
-    size_t capacity, span_bytes, metadata_bytes;
+    size_t span_bytes, metadata_bytes;
     uint32_t function_count, program_module;
     uint32_t unloads, unloads_under_way;
     struct id_table by_place;   // functions, by module and address as linked
     struct id_table by_content; // modules and spans, by a hash of their text
     struct id_table by_load;    // modules, by loaded_module.key
-} registry;
+} registry = {.by_place = EMPTY_ID_TABLE, .by_content = EMPTY_ID_TABLE, .by_load = EMPTY_ID_TABLE};
 
-struct catalog_view registry_catalog(void) {
-    size_t size = registry.size; // first: the bytes are replaced before they outgrow a size
-    return (struct catalog_view){registry.bytes, size};
-}
-
-static const struct catalog_entry *entry_of(uint32_t id) {
-    return (const void *)(registry.bytes + (size_t)id * CATALOG_UNIT);
-}
-
-static bool reserve(size_t size) {
-    if (size <= registry.capacity)
-        return true;
-    size_t capacity = registry.capacity ? 2 * registry.capacity : FIRST_CATALOG_BYTES;
-    uint8_t *bytes = capacity <= MAX_CATALOG_BYTES ? kernel_allocate(capacity) : NULL;
-    if (!bytes)
-        return false;
-    if (registry.size)
-        memcpy(bytes, registry.bytes, registry.size);
-    registry.bytes = bytes;
-    registry.capacity = capacity;
-    return true;
-}
-
-// Adds an entry, and files it under `key` unless `table` is NULL.
+// Adds an entry, and files it under `key`. Returns 0 when out of memory.
 static uint32_t add(const struct catalog_entry *entry, const void *packed, struct id_table *table,
                     uint64_t key) {
-    size_t offset = registry.size ?: (size_t)FIRST_CATALOG_ID * CATALOG_UNIT;
-    size_t end = offset + (size_t)catalog_units(entry->size) * CATALOG_UNIT;
-    uint32_t id = (uint32_t)(offset / CATALOG_UNIT);
-    if (reserve(end)) {
-        memcpy(registry.bytes + offset, entry, sizeof *entry);
-        memcpy(registry.bytes + offset + sizeof *entry, packed, entry->size);
-        registry.size = end;
-        session_mirror_catalog();
-        if (!table || id_table_put(table, key, id))
-            return id;
-    }
-    session_fail(-ENOMEM);
-    return 0;
+    uint32_t id = catalog_writer_add(entry, packed);
+    return id && id_table_put(table, key, id) ? id : 0;
 }
 
 // Finds or adds the entry with this content. After a clash of hashes, the next key is tried.
 static uint32_t intern(enum catalog_kind kind, const struct packer *packed, uint64_t key) {
     uint16_t size = (uint16_t)packer_size(packed);
     for (uint32_t id; (id = id_table_find(&registry.by_content, key)); key = hash_key(key + 2)) {
-        const struct catalog_entry *entry = entry_of(id);
+        const struct catalog_entry *entry = catalog_writer_entry(id);
         if (entry->kind == kind && entry->size == size &&
             !memcmp(entry->packed, packed->start, size))
             return id;
@@ -87,43 +53,44 @@ static uint32_t module_id(const struct loaded_module *module) {
         loaded_module_pack(module, &packed);
         id = intern(CATALOG_MODULE, &packed,
                     hash_key(hash_bytes(HASH_SEED, buffer, packer_size(&packed))));
-        id_table_put(&registry.by_load, key, id);
+        if (id)
+            id_table_put(&registry.by_load, key, id);
     }
     if (module->is_program)
         registry.program_module = id;
     return id;
 }
 
-static uint32_t add_function(uintptr_t address) {
+static int add_function(uintptr_t address) {
     struct catalog_entry entry = {.kind = CATALOG_FUNCTION, .address = address};
     struct loaded_module module;
     if (loaded_module_find(address, &module)) {
-        entry.module = module_id(&module);
+        if (!(entry.module = module_id(&module)))
+            return -ENOMEM;
         entry.address -= module.bias;
     }
     uint64_t place = (uint64_t)entry.module << PLACE_ADDRESS_BITS ^ entry.address;
     uint32_t id = id_table_find(&registry.by_place, place);
-    if (id && entry_of(id)->module == entry.module && entry_of(id)->address == entry.address)
-        return id;
-    if (++registry.function_count > MAX_FUNCTIONS) {
-        session_fail(-EOVERFLOW);
-        return 0;
-    }
-    return add(&entry, "", &registry.by_place, place);
+    if (id && catalog_writer_entry(id)->module == entry.module &&
+        catalog_writer_entry(id)->address == entry.address)
+        return (int)id;
+    if (++registry.function_count > MAX_FUNCTIONS)
+        return -EOVERFLOW;
+    return (int)add(&entry, "", &registry.by_place, place) ?: -ENOMEM;
 }
 
 static bool may_be_unloaded(uint32_t id) {
-    return id >= FIRST_CATALOG_ID && entry_of(id)->module != registry.program_module;
+    return id >= FIRST_CATALOG_ID && catalog_writer_entry(id)->module != registry.program_module;
 }
 
-uint32_t registry_function(uintptr_t address) {
-    uint32_t id = id_table_find(&hot.ids_by_address, address);
+int registry_function(uintptr_t address) {
+    int id = (int)id_table_find(&ids_by_address, address);
     if (id)
         return id;
     process_lock();
     id = add_function(address);
-    if (id && !(registry.unloads_under_way && may_be_unloaded(id)))
-        id_table_put(&hot.ids_by_address, address, id);
+    if (id > 0 && !(registry.unloads_under_way && may_be_unloaded((uint32_t)id)))
+        id_table_put(&ids_by_address, address, (uint32_t)id);
     process_unlock();
     return id;
 }
@@ -147,9 +114,9 @@ ALWAYS_INLINE const char *skip_label(const char *packed, const char *text) {
 }
 
 ALWAYS_INLINE bool is_span_of(uint32_t id, const char *category, const char *name) {
-    if (!id || entry_of(id)->kind != CATALOG_SPAN)
+    if (!id || catalog_writer_entry(id)->kind != CATALOG_SPAN)
         return false;
-    const char *rest = skip_label((const char *)entry_of(id)->packed, category);
+    const char *rest = skip_label((const char *)catalog_writer_entry(id)->packed, category);
     return rest && skip_label(rest, name);
 }
 
@@ -165,7 +132,7 @@ uint32_t registry_find_span(const char *category, const char *name, volatile uin
     return id;
 }
 
-uint32_t registry_span(const char *category, const char *name) {
+int registry_span(const char *category, const char *name) {
     process_lock();
     if (registry.span_bytes > MAX_SPAN_BYTES && !find_span(category, name)) {
         category = "";
@@ -178,7 +145,7 @@ uint32_t registry_span(const char *category, const char *name) {
     pack_string(&packed, name, MAX_LABEL_BYTES);
     uint32_t id = intern(CATALOG_SPAN, &packed, span_key((const char *)buffer, cut_name));
     process_unlock();
-    return id;
+    return (int)id ?: -ENOMEM;
 }
 
 bool registry_add_metadata(const char *key, const char *value) {
@@ -189,7 +156,8 @@ bool registry_add_metadata(const char *key, const char *value) {
     struct catalog_entry entry = {.kind = CATALOG_METADATA, .size = (uint16_t)packer_size(&packed)};
     process_lock();
     registry.metadata_bytes += sizeof entry + entry.size;
-    bool added = registry.metadata_bytes <= MAX_METADATA_BYTES && add(&entry, buffer, NULL, 0);
+    bool added =
+        registry.metadata_bytes <= MAX_METADATA_BYTES && catalog_writer_add(&entry, buffer);
     process_unlock();
     return added;
 }
@@ -197,7 +165,7 @@ bool registry_add_metadata(const char *key, const char *value) {
 void registry_begin_unload(void) {
     process_lock();
     if (!registry.unloads_under_way++)
-        id_table_forget(&hot.ids_by_address, may_be_unloaded);
+        id_table_forget(&ids_by_address, may_be_unloaded);
     process_unlock();
 }
 

@@ -1,6 +1,7 @@
 // Keeps the shadow stack true across swapcontext and setcontext.
 #include <string.h>
 
+#include "libraw/os/kernel.h"
 #include "libraw/runtime/interpose/wrappers.h"
 #include "libraw/runtime/thread/mark_writer.h"
 #include "libraw/runtime/thread/slow_path.h"
@@ -70,8 +71,10 @@ static void resume(struct thread *thread, void *argument) {
         shared++;
     thread_leave_to(thread, shared, CODE_EXIT);
     mark_write_id(thread, MARK_CONTEXT, suspension->token);
-    for (uint32_t i = shared; i < suspension->depth; i++)
-        thread_resume_call(thread, calls[i]);
+    for (uint32_t i = shared; i < suspension->depth; i++) {
+        thread_emit_resume(thread, CODE_RESUME);
+        thread_enter(thread, calls[i]);
+    }
     if (suspension->many) {
         suspension->token = 0;
         kernel_unmap(suspension->many, suspension->depth * sizeof *calls);
@@ -80,7 +83,7 @@ static void resume(struct thread *thread, void *argument) {
 
 uint64_t fprof_internal_suspend(ucontext_t *from, const ucontext_t *to) {
     struct context_switch request = {from ? CONTEXT_SPARE(from) : NULL, to, 0};
-    if (local.calls)
+    if (thread_cache.calls)
         slow_path(suspend, &request);
     return request.token;
 }

@@ -1,6 +1,7 @@
 // Keeps the shadow stack true across jumps and exceptions.
 #include "libraw/runtime/hooks/hooks.h"
 #include "libraw/runtime/interpose/wrappers.h"
+#include "libraw/runtime/thread/fast_path.h"
 #include "libraw/runtime/thread/slow_path.h"
 
 enum { NOTE_DEPTH_BITS = 22 };
@@ -9,16 +10,16 @@ _Static_assert(MAX_DEPTH < 1 << NOTE_DEPTH_BITS, "a note holds any depth");
 
 static void read_depth(struct thread *thread, void *depth) {
     thread_catch_up(thread);
-    *(uint32_t *)depth = thread->is_off ? 0 : thread->depth;
+    *(uint32_t *)depth = thread->state == THREAD_OFF ? 0 : thread->depth;
 }
 
-// local.calls[1] to local.calls[depth] are valid afterwards.
+// thread_cache.calls[1] to thread_cache.calls[depth] are valid afterwards.
 static uint32_t shadow_depth(void) {
-    uint64_t cursor = local.cursor;
+    uint64_t cursor = thread_cache.cursor;
     if (is_recording_mode(current_mode()) && is_fresh(cursor))
         return (uint32_t)cursor;
-    uint32_t depth = (uint32_t)local.paused_cursor;
-    if (!local.calls || current_mode() == MODE_OFF)
+    uint32_t depth = (uint32_t)thread_cache.paused_cursor;
+    if (!thread_cache.calls || current_mode() == MODE_OFF)
         return 0;
     if (depth == NO_DEPTH) {
         depth = 0;
@@ -30,7 +31,7 @@ static uint32_t shadow_depth(void) {
 // The upper bits show whether the call at that depth is still the same one. If it is not, the jump
 // goes to another stack, and later exits will have to mend the damage.
 static uint32_t note_for(uint32_t depth) {
-    struct call call = depth ? local.calls[depth] : (struct call){1, 0};
+    struct call call = depth ? thread_cache.calls[depth] : (struct call){1, 0};
     return (uint32_t)id_hash(call.function ^ call.stack_pointer << 7) << NOTE_DEPTH_BITS | depth;
 }
 
@@ -40,7 +41,7 @@ void fprof_internal_note_depth(uint32_t *note) {
 }
 
 static void leave_innermost(uint32_t depth) {
-    hook_exit((void *)local.calls[depth].function, NULL);
+    hook_exit((void *)thread_cache.calls[depth].function, NULL);
 }
 
 void fprof_internal_jump(uint32_t note) {
@@ -51,8 +52,8 @@ void fprof_internal_jump(uint32_t note) {
 }
 
 void fprof_internal_unwind(uintptr_t stack_pointer) {
-    for (uint32_t depth = shadow_depth(); depth && local.calls[depth].stack_pointer < stack_pointer;
-         depth--)
+    for (uint32_t depth = shadow_depth();
+         depth && thread_cache.calls[depth].stack_pointer < stack_pointer; depth--)
         leave_innermost(depth);
 }
 

@@ -3,19 +3,19 @@
 #include <signal.h>
 #include <stdlib.h>
 
-#include "libraw/config/settings.h"
 #include "libraw/runtime/clock/timer.h"
 #include "libraw/runtime/ids/registry.h"
 #include "libraw/runtime/interpose/wrappers.h"
+#include "libraw/runtime/process/changes.h"
 #include "libraw/runtime/process/process.h"
 #include "libraw/runtime/process/session.h"
-#include "libraw/runtime/support/warning.h"
+#include "libraw/runtime/thread/all_threads.h"
 #include "libraw/runtime/thread/slow_path.h"
 
 static void toggle(struct thread *thread, void *argument) {
     (void)argument;
     process_lock();
-    process_set_active(!process.active);
+    process_switch(!process.switches.is_on);
     process_unlock();
     thread_catch_up(thread);
 }
@@ -27,20 +27,16 @@ static void on_toggle_signal(int signal) {
 
 static void install_toggle(struct thread *thread, void *argument) {
     (void)thread, (void)argument;
-    const char *name = process.is_forbidden ? NULL : setting("FPROF_TOGGLE_SIGNAL");
-    if (!name)
-        return;
     struct sigaction action = {.sa_handler = on_toggle_signal, .sa_flags = SA_RESTART | SA_ONSTACK};
-    int signal = parse_toggle_signal(name);
-    if (!signal || sigaction(signal, &action, NULL) != 0)
-        WARN("FPROF_TOGGLE_SIGNAL is ignored: it must be " WANTED_SIGNAL ", not ", name);
+    if (process.settings.toggle_signal)
+        sigaction(process.settings.toggle_signal, &action, NULL);
 }
 
 static void prepare_for_child(struct thread *thread, void *argument) {
     (void)thread, (void)argument;
     process_lock();
     // Children that each started a dump of their own would move one another's aside.
-    if (process.active && !process.under_record)
+    if (process.switches.is_on && !process.under_record)
         session_open_default();
     process_unlock();
 }
@@ -57,14 +53,15 @@ static void after_fork_in_child(void) {
         memset(&process_page, 0, sizeof(struct process_page));
     process.fork_ticks = timer_now();
     // A hook that was interrupted by the handler that forked must not reach the parent's ring.
-    if (local.thread && local.thread->block)
-        kernel_map(local.thread->block, sizeof *local.thread->block, PROT_READ | PROT_WRITE,
-                   MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
+    if (thread_cache.thread && thread_cache.thread->block)
+        kernel_map(thread_cache.thread->block, sizeof *thread_cache.thread->block,
+                   PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
 }
 
-// QEMU makes a fork of vfork, and ignores madvise. It gives itself away by taking any advice.
+// qemu-user turns vfork into fork and ignores madvise, so the gate is not wiped. We detect it by
+// passing an invalid advice value, which a real kernel rejects.
 void fprof_internal_vforked(void) {
-    if (local.thread && KERNEL(SYS_madvise, &process_page, 1, -1) == 0)
+    if (thread_cache.thread && KERNEL(SYS_madvise, &process_page, 1, -1) == 0)
         after_fork_in_child();
 }
 
@@ -78,12 +75,7 @@ __attribute__((constructor(101))) static void at_load(void) {
 }
 
 static void finish(struct thread *thread, void *status) {
-    thread->ends_process = true;
-    if (thread_is_bound(thread)) {
-        thread_catch_up(thread);
-        thread_flush(thread);
-    }
-    session_finish(*(int *)status);
+    all_threads_finish(thread, *(int *)status);
 }
 
 void fprof_internal_exit(int status) {
@@ -99,7 +91,7 @@ static void at_very_end(int status, void *argument) {
 // Other libraries' destructors may follow this one. A handler that is registered during exit runs
 // after them all.
 __attribute__((destructor(101))) static void at_unload(void) {
-    if (process.configured)
+    if (process.is_configured)
         on_exit(at_very_end, NULL);
 }
 

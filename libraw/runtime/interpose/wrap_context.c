@@ -5,14 +5,7 @@
 
 #include "libraw/runtime/interpose/wrappers.h"
 
-WRAP(swapcontext);
-
-static int swap_with_frame(ucontext_t *from, const ucontext_t *to) {
-    uint64_t token = fprof_internal_suspend(from, to);
-    int result = ((int (*)(ucontext_t *, const ucontext_t *))REAL(swapcontext))(from, to);
-    fprof_internal_resume(from, token);
-    return result;
-}
+static int swap_with_frame(ucontext_t *from, const ucontext_t *to);
 
 static bool is_in_libc(void *function) {
     struct dl_find_object module, libc;
@@ -26,19 +19,21 @@ struct swap {
     uint64_t token;
 };
 
-__attribute__((used)) static struct swap before_swapcontext(ucontext_t *from,
-                                                            const ucontext_t *to) {
+WRAP_IN_ASSEMBLY(swapcontext, struct swap, ucontext_t *from, const ucontext_t *to) {
     // Another wrapper, such as a sanitizer's, would not pass our registers on.
     void *real = REAL(swapcontext);
     return is_in_libc(real) ? (struct swap){real, fprof_internal_suspend(from, to)}
                             : (struct swap){(void *)swap_with_frame, 0};
 }
 
-ASM_FUNCTION("__wrap_swapcontext", ASM_SWAP_CONTEXT("before_swapcontext", "fprof_internal_resume"));
+static int swap_with_frame(ucontext_t *from, const ucontext_t *to) {
+    uint64_t token = fprof_internal_suspend(from, to);
+    int result = ((int (*)(ucontext_t *, const ucontext_t *))REAL(swapcontext))(from, to);
+    fprof_internal_resume(from, token);
+    return result;
+}
 
-WRAP(setcontext);
-EXPORT int __wrap_setcontext(const ucontext_t *to);
-int __wrap_setcontext(const ucontext_t *to) {
+WRAP_IN_ASSEMBLY(setcontext, void *, const ucontext_t *to) {
     fprof_internal_suspend(NULL, to);
-    return ((int (*)(const ucontext_t *))REAL(setcontext))(to);
+    return REAL(setcontext);
 }

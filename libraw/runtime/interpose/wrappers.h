@@ -2,7 +2,8 @@
 // an address means. Wrapping them tells the runtime directly, at no cost to the fast path.
 //
 // The shared library interposes them. The archive cannot, so there they take the linker's --wrap;
-// each wrap_*.c is then a member of its own, and reaches the rest only through fprof_internal_*.
+// each wrap_* file is then a member of its own, and reaches the rest only through fprof_internal_*.
+// The build finds what to wrap by the lines in those files that start with WRAP.
 #pragma once
 
 #include <setjmp.h>
@@ -41,7 +42,8 @@ void fprof_internal_unloaded(void);
 
 #ifdef FPROF_STATIC
 
-#define WRAP(name) extern char real_##name[] __asm__("__real_" #name)
+#define FIND_REAL(name) extern char real_##name[] __asm__("__real_" #name)
+#define WRAP(name) FIND_REAL(name)
 #define REAL(name) ((void *)real_##name)
 
 static const bool wrappers_are_idle = false;
@@ -70,3 +72,9 @@ extern HIDDEN bool wrappers_are_idle;
 HIDDEN void wrappers_start(void);
 
 #endif
+
+// For a wrapper in a .S file: starts the function that it calls first, which returns the real one.
+#define WRAP_IN_ASSEMBLY(name, result, ...)                  \
+    FIND_REAL(name);                                         \
+    HIDDEN result fprof_internal_before_##name(__VA_ARGS__); \
+    result fprof_internal_before_##name(__VA_ARGS__)

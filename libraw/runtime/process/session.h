@@ -1,4 +1,7 @@
-// The process's time with one dump: its spool, its frames, and how it ends. For the slow path only.
+// A session: the process's time with one dump. For the slow path only.
+//
+// Trouble is only noted where it arises, by session_fail. From then on the session counts as
+// closed, and session_settle tears it down when the thread leaves the slow path.
 #pragma once
 
 #include "libraw/format/encoder.h"
@@ -9,31 +12,36 @@ uint32_t session_serial(void);
 // Whether the process is exiting: there is no spool any more, so each event is written at once.
 bool session_is_late(void);
 
+// `error` is an error of dump_file.h. The first one counts.
+void session_fail(int error);
+
+// After a failure: warns once, says so in the dump, and closes it. Takes the lock.
+void session_settle(void);
+
+// The rest needs the lock.
+
 // Opens the default dump, unless there has been a session already.
 void session_open_default(void);
 
-// Ends the current session and starts one on a new dump.
-bool session_open(const char *pattern);
-
-// Ends the session for good, with every thread's events.
-void session_close(void);
-
-// The same at exit, but the session stays open for calls that come later still.
-void session_finish(int status);
-
-// Ends the session after trouble, with one warning. `error` is an error of dump_file.h.
-void session_fail(int error);
-
-// Writes what the other threads have recorded, and what is known of the process.
-void session_flush(void);
+// Starts a session on a new dump, after session_close.
+void session_open(const char *pattern);
 
 // Appends a frame, unless the session that it belongs to is over.
 void session_append(uint32_t serial, struct piece frame);
 
+// Writes what is known of the process. Unless `ending` is ENDING_NONE, the spool goes: every
+// thread's events must be in the dump.
+void session_write_process(enum ending ending, uint32_t code);
+
+void session_begin_exit(void);
+
+// No session starts by itself afterwards, in this process or a child.
+void session_close(void);
+
+// Returns NULL after failing the session.
 struct spool_block *session_add_block(struct spool_block *old);
 
-// These bring the spool up to date with the registry and `process`.
-void session_mirror_catalog(void);
+// Brings the spool up to date with `process`.
 void session_mirror_process(void);
 
 void session_after_fork(void);

@@ -3,9 +3,11 @@
 #include <sys/prctl.h>
 
 #include "libraw/runtime/clock/timer.h"
-#include "libraw/runtime/ids/registry.h"
+#include "libraw/runtime/ids/catalog_writer.h"
+#include "libraw/runtime/output/encoder_pool.h"
 #include "libraw/runtime/process/process.h"
 #include "libraw/runtime/process/session.h"
+#include "libraw/runtime/thread/hook_cost.h"
 #include "libraw/store/salvage.h"
 
 // The kernel's id for the CPU clock of a thread.
@@ -38,23 +40,15 @@ void frame_note_thread(struct thread *thread) {
     note_times(&thread->block->facts, thread);
 }
 
-uint32_t frame_span_depth(const struct thread *thread, uint32_t index) {
-    // A span outlives a helper that began it, and then belongs to the helper's caller.
-    const struct open_span *span = &thread->spans[index];
-    if (span->depth > thread->depth)
-        return thread->depth;
-    return span->depth - (span->depth && thread->calls[span->depth].function != span->host);
-}
-
 static void note_open_calls(struct thread *thread) {
     struct spool_block *block = thread->block;
-    block->depth = thread->recording ? thread->depth : 0;
+    block->depth = thread_is_recording(thread) ? thread->depth : 0;
     uint32_t told = told_depth(block->depth);
     for (uint32_t i = 0; i < told; i++)
-        block->stack[i] = registry_function(thread->calls[block->depth - told + 1 + i].function);
-    block->span_count = thread->recording ? thread->span_count : 0;
+        block->stack[i] = thread_function_id(thread->calls[block->depth - told + 1 + i].function);
+    block->span_count = thread_is_recording(thread) ? thread->span_count : 0;
     for (uint32_t i = 0; i < block->span_count && i < MAX_TOLD_SPANS; i++)
-        block->spans[i] = (struct told_span){thread->spans[i].id, frame_span_depth(thread, i)};
+        block->spans[i] = (struct told_span){thread->spans[i].id, thread_span_depth(thread, i)};
 }
 
 static void empty_slots(struct spool_block *block, uint32_t position, uint32_t count) {
@@ -70,9 +64,9 @@ static void empty_slots(struct spool_block *block, uint32_t position, uint32_t c
     }
 }
 
-// Events before thread->position are in the dump. `change` may alter the facts, which nobody reads
-// while the revision is odd.
-static void begin(struct thread *thread, void (*change)(struct thread *)) {
+// Drops the events before thread->position, which are in the dump. The revision stays odd, so that
+// nobody reads the block, until open_frame.
+static void clear_frame(struct thread *thread) {
     struct spool_block *block = thread->block;
     uint32_t used = thread->position - block->start;
     block->revision |= 1;
@@ -80,47 +74,53 @@ static void begin(struct thread *thread, void (*change)(struct thread *)) {
     block->start = thread->position;
     block->marks_size = 0;
     block->facts.first_event += used;
-    if (change)
-        change(thread);
+}
+
+static void open_frame(struct thread *thread) {
+    struct spool_block *block = thread->block;
     block->facts.track_pid = thread->facts.track_pid;
     block->facts.track_tid = thread->facts.track_tid;
     frame_note_names(thread);
     thread->base = thread->now;
     timer_begin_frame(&block->facts, thread->base);
+    block->facts.hook_cost = hook_cost(timer_mode());
     note_open_calls(thread);
     block->revision++;
 }
 
 void frame_begin(struct thread *thread) {
-    begin(thread, NULL);
+    clear_frame(thread);
+    open_frame(thread);
 }
 
-static void introduce_thread(struct thread *thread) {
+void frame_rebind(struct thread *thread, uint32_t switches) {
     static _Atomic uint32_t last_key;
     struct spool_block *block = thread->block;
+    clear_frame(thread);
     block->facts = (struct frame_facts){.thread_key = ++last_key, .tid = thread->tid};
     block->retired = false;
-    block->switches = process.switches;
+    block->switches = switches;
     thread->first_cpu_ns = thread_cpu_ns(thread->tid);
     thread->first_wall_ns = monotonic_ns();
+    open_frame(thread);
 }
 
-void frame_rebind(struct thread *thread) {
-    begin(thread, introduce_thread);
-}
-
-bool frame_bind(struct thread *thread) {
-    struct spool_block *block = session_add_block(thread->block);
-    if (!block) {
-        session_fail(-ENOMEM);
-        return false;
+bool frame_bind(struct thread *thread, uint32_t session, uint32_t switches) {
+    process_lock();
+    struct spool_block *block =
+        session && session == session_serial() ? session_add_block(thread->block) : NULL;
+    if (block) {
+        thread->block = block;
+        thread->session = session;
+        thread->state = THREAD_PAUSED;
     }
-    thread->block = block;
-    thread->session = session_serial();
+    process_unlock();
+    if (!block)
+        return false;
     // As if a full ring had been written: no cursor from the old block then matches a slot.
     block->start = thread->position;
     thread->position += RING_SLOTS;
-    frame_rebind(thread);
+    frame_rebind(thread, switches);
     return true;
 }
 
@@ -130,7 +130,7 @@ void frame_replay(struct thread *thread) {
         uint32_t id = slot_id(block->ring[thread->position % RING_SLOTS]);
         if (id == CODE_NONE)
             break;
-        const struct catalog_entry *entry = catalog_at(registry_catalog(), id);
+        const struct catalog_entry *entry = catalog_at(catalog_writer_view(), id);
         thread->depth += entry && entry->kind == CATALOG_FUNCTION;
         thread->depth -= id == CODE_EXIT;
     }
@@ -139,19 +139,19 @@ void frame_replay(struct thread *thread) {
 void frame_write(struct thread *thread) {
     struct frame_facts *facts = &thread->block->facts;
     timer_end_frame(facts, thread->base);
-    struct frame_facts told = *facts;
-    if (thread->recording && thread->now > thread->base)
-        told.alive_ns = told.start_ns + ticks_to_ns(thread->now - thread->base, told.scale);
-    struct encoder *encoder = process_take_encoder();
+    struct frame_facts final = *facts;
+    if (thread_is_recording(thread) && thread->now > thread->base)
+        final.alive_ns = final.start_ns + ticks_to_ns(thread->now - thread->base, final.scale);
+    struct encoder *encoder = encoder_pool_take();
     struct piece frame =
-        encode_events(encoder, &process.facts, &told, thread->block, registry_catalog());
+        encode_events(encoder, &process.facts, &final, thread->block, catalog_writer_view());
     // The thread that ends the process has written the others' frames, and its last system call
     // would tear a write of theirs.
     process_lock();
     if (!session_is_late() || thread->ends_process)
         session_append(thread->session, frame);
     process_unlock();
-    process_return_encoder(encoder);
+    encoder_pool_return(encoder);
 }
 
 static void read_foreign_name(struct frame_facts *facts) {
@@ -167,7 +167,7 @@ static void read_foreign_name(struct frame_facts *facts) {
 
 static void amend_foreign(struct frame_facts *facts, const void *context) {
     const struct thread *thread = context;
-    uint32_t missed = process.switches - thread->block->switches;
+    uint32_t missed = process.switches.count - thread->block->switches;
     timer_end_frame(facts, thread->base);
     if (thread->block->retired)
         return;
@@ -176,16 +176,14 @@ static void amend_foreign(struct frame_facts *facts, const void *context) {
         read_foreign_name(facts);
     // Its open calls ran until now, or until a stop that it has not heard of.
     uint64_t until =
-        missed ? process.switch_ticks[thread->block->switches % SWITCH_HISTORY] : timer_now();
-    if (thread->recording && missed <= SWITCH_HISTORY && until > thread->base)
+        missed ? process.switches.ticks[thread->block->switches % SWITCH_HISTORY] : timer_now();
+    if (thread_is_recording(thread) && missed <= SWITCH_HISTORY && until > thread->base)
         facts->alive_ns = facts->start_ns + ticks_to_ns(until - thread->base, facts->scale);
 }
 
 void frame_write_foreign(struct thread *thread) {
-    struct encoder *encoder = process_take_encoder();
-    struct piece frame = snapshot_block(encoder, &process.facts, thread->block, registry_catalog(),
-                                        amend_foreign, thread);
+    struct piece frame = snapshot_block(&process_page.locked_encoder, &process.facts, thread->block,
+                                        catalog_writer_view(), amend_foreign, thread);
     if (frame.size)
         session_append(thread->session, frame);
-    process_return_encoder(encoder);
 }

@@ -1,13 +1,15 @@
-// The frame that a thread is filling in its block of the spool. For the slow path only.
+// The frame that a thread is filling in its block of the spool. For the slow path only,
+// and without the lock unless it says otherwise.
 #pragma once
 
 #include "libraw/runtime/thread/thread.h"
 
-// Gives the thread a block in the open dump, and begins its first frame at thread->now.
-bool frame_bind(struct thread *thread);
+// Gives the thread a block in the session, if that is still open, and begins its first frame at
+// thread->now. The thread is then paused, and has seen this many switches.
+bool frame_bind(struct thread *thread, uint32_t session, uint32_t switches);
 
 // Makes a block whose thread has ended, and whose frame is written, serve the calling thread.
-void frame_rebind(struct thread *thread);
+void frame_rebind(struct thread *thread, uint32_t switches);
 
 // Empties the ring, and begins a frame at thread->now.
 void frame_begin(struct thread *thread);
@@ -26,6 +28,3 @@ void frame_write(struct thread *thread);
 // Writes the frame of another thread, which may be running, and leaves it to go on with it: the
 // reader skips events that it sees twice. Needs the lock.
 void frame_write_foreign(struct thread *thread);
-
-// How many of the open calls lie outside the open span with this index.
-uint32_t frame_span_depth(const struct thread *thread, uint32_t index);

@@ -13,11 +13,10 @@ _Static_assert(FPROF_MAX_NAME == MAX_LABEL_BYTES && FPROF_MAX_TEXT == MAX_TEXT_B
                "the header agrees with the format");
 
 void mark_reserve(struct thread *thread) {
-    if (thread->recording && (thread->block->marks_size + MAX_MARK_BYTES > MARK_HEAP_BYTES ||
-                              thread->position - thread->block->start + 2 > MAX_FRAME_EVENTS)) {
+    if (thread_is_recording(thread) &&
+        (thread->block->marks_size + MAX_MARK_BYTES > MARK_HEAP_BYTES ||
+         thread->position - thread->block->start + 2 > MAX_FRAME_EVENTS))
         thread_flush(thread);
-        thread->recording = thread_is_bound(thread);
-    }
 }
 
 // By its bits: comparing a NaN could raise a floating-point trap that the program has enabled.
@@ -43,7 +42,7 @@ static unsigned pack_arg(struct packer *packer, const struct fprof_arg *arg, boo
 static unsigned write_one(struct thread *thread, const struct mark_request *request) {
     if (request->code != MARK_SPAN_ARGS) // whose room was reserved before the span began
         mark_reserve(thread);
-    if (!thread->recording)
+    if (!thread_is_recording(thread))
         return 0;
     struct spool_block *block = thread->block;
     struct packer packer =

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "libraw/runtime/fprof.h"
-#include "libraw/runtime/thread/thread.h"
+#include "libraw/runtime/thread/events.h"
 
 struct mark_request {
     enum mark_code code;

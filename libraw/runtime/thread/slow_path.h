@@ -1,7 +1,7 @@
 // The way into everything that is not the fast path.
 #pragma once
 
-#include "libraw/runtime/thread/thread.h"
+#include "libraw/runtime/thread/catch_up.h"
 
 typedef void slow_job(struct thread *thread, void *argument);
 

@@ -4,11 +4,12 @@
 
 #include "libraw/runtime/clock/timer.h"
 #include "libraw/runtime/process/process.h"
+#include "libraw/runtime/thread/catch_up.h"
 #include "libraw/runtime/thread/frame.h"
-#include "libraw/runtime/thread/slow_path.h"
 
 enum {
     STACK_BYTES = 128 << 10,
+    GUARD_BYTES = MAX_PAGE_BYTES,
     KEYS_WITHOUT_MALLOC = 32, // for higher ones, pthread_setspecific allocates
 };
 
@@ -28,18 +29,17 @@ static pthread_key_t exit_key;
 static _Atomic bool watching_exits;
 
 static void allow_adoption(struct thread *thread) {
-    enum thread_state running = THREAD_RUNNING;
-    if (atomic_compare_exchange_strong(&thread->state, &running, THREAD_RETIRED))
+    enum tenancy in_use = TENANCY_IN_USE;
+    if (atomic_compare_exchange_strong(&thread->tenancy, &in_use, TENANCY_RETIRED))
         process_page.retired_threads++;
 }
 
-static void retire(struct thread *thread, void *argument) {
-    (void)argument;
-    if (thread->session) {
+void thread_pool_retire(struct thread *thread) {
+    if (thread_has_block(thread)) {
         thread_catch_up(thread);
         thread_leave_to(thread, 0, CODE_EXIT); // pthread_exit and cancellation skip the hooks
     }
-    if (thread->session) {
+    if (thread_has_block(thread)) {
         frame_note_thread(thread);
         thread->block->retired = true;
     }
@@ -47,16 +47,11 @@ static void retire(struct thread *thread, void *argument) {
     allow_adoption(thread);
 }
 
-static void on_thread_exit(void *thread) {
-    (void)thread;
-    slow_path(retire, NULL);
-}
-
 // Destructors run in the order of their keys, and ours should close the calls that pthread_exit
 // has left before the program's make more. So the first thread to be seen makes it. Needs the lock.
-static void watch_exits(void) {
+static void watch_exits(void (*on_exit)(void *)) {
     static bool has_tried;
-    if (!has_tried && pthread_key_create(&exit_key, on_thread_exit) == 0) {
+    if (!has_tried && pthread_key_create(&exit_key, on_exit) == 0) {
         watching_exits = exit_key < KEYS_WITHOUT_MALLOC;
         if (!watching_exits)
             pthread_key_delete(exit_key);
@@ -65,14 +60,14 @@ static void watch_exits(void) {
 }
 
 static bool try_adopt(struct thread *thread) {
-    enum thread_state retired = THREAD_RETIRED;
-    if (thread->state != retired ||
-        !atomic_compare_exchange_strong(&thread->state, &retired, THREAD_ADOPTED))
+    enum tenancy retired = TENANCY_RETIRED;
+    if (thread->tenancy != retired ||
+        !atomic_compare_exchange_strong(&thread->tenancy, &retired, TENANCY_ADOPTED))
         return false;
     bool has_ended = thread->tid == KERNEL(SYS_gettid) ||
                      KERNEL(SYS_tgkill, process_page.pid, thread->tid, 0) == -ESRCH;
     if (!has_ended)
-        thread->state = THREAD_RETIRED;
+        thread->tenancy = TENANCY_RETIRED;
     return has_ended;
 }
 
@@ -84,60 +79,61 @@ struct thread *thread_pool_take(void) {
             return thread;
         }
     }
-    char *stack = kernel_allocate(STACK_BYTES + sizeof(struct thread));
-    return stack ? (struct thread *)(stack + STACK_BYTES) : NULL;
+    char *memory = kernel_allocate(GUARD_BYTES + STACK_BYTES + sizeof(struct thread));
+    if (!memory)
+        return NULL;
+    // An overflow must fault, not write into whatever the program has mapped below.
+    KERNEL(SYS_mprotect, memory, GUARD_BYTES, PROT_NONE);
+    return (struct thread *)(memory + GUARD_BYTES + STACK_BYTES);
 }
 
 // Writes out the ended thread's events, and keeps its block if that can serve at once.
 static void take_over(struct thread *thread, uint32_t tid) {
-    bool is_bound = thread_is_bound(thread);
-    if (thread->session)
+    if (thread_has_block(thread))
         frame_replay(thread);
-    thread->recording = false;
+    bool is_bound = thread_is_bound(thread);
+    thread->state = is_bound ? THREAD_PAUSED : THREAD_UNBOUND;
     if (is_bound)
         frame_write(thread);
     process_lock();
     thread->tid = tid;
+    bool is_on = process.switches.is_on;
+    uint32_t switches = process.switches.count;
+    process_unlock();
     thread->depth = thread->span_count = thread->kept_calls = thread->kept_spans = 0;
-    thread->has_name = thread->is_off = false;
+    thread->has_name = false;
     thread->facts = (struct frame_facts){0};
     thread->gate = 0;
     thread->now = timer_now();
     if (is_bound) {
-        frame_rebind(thread);
-        thread->recording = process.active;
+        frame_rebind(thread, switches);
+        thread->state = is_on ? THREAD_RECORDING : THREAD_PAUSED;
     }
-    process_unlock();
-    local.cursor = (uint64_t)thread->position << 32;
+    thread_cache.cursor = (uint64_t)thread->position << 32;
 }
 
-void thread_pool_register(struct thread *thread) {
+void thread_pool_register(struct thread *thread, void (*on_exit)(void *)) {
     bool is_listed = thread->lineage == process.lineage;
-    if (is_listed && local.is_registered)
+    if (is_listed && thread_cache.is_registered)
         return;
-    local.is_registered = true;
+    thread_cache.is_registered = true;
     uint32_t tid = (uint32_t)KERNEL(SYS_gettid);
     if (is_listed) {
         take_over(thread, tid);
     } else {
         thread->lineage = process.lineage;
         thread->tid = tid;
-        thread->session = 0;
+        thread_check_session(thread); // after a fork, its block is the parent's
         thread->gate = 0;
         process_lock();
-        watch_exits();
+        watch_exits(on_exit);
         thread->next = process_page.threads;
         process_page.threads = thread;
         process_unlock();
     }
-    thread->state = THREAD_RUNNING;
-    // With no word of its end, a thread is a candidate from the start.
+    thread->tenancy = TENANCY_IN_USE;
+    // If no destructor will tell us when this thread exits, let other threads check whether its
+    // state can be reused.
     if (!watching_exits || pthread_setspecific(exit_key, thread) != 0)
         allow_adoption(thread);
-}
-
-void thread_pool_write_others(void) {
-    for (struct thread *thread = process_page.threads; thread; thread = thread->next)
-        if (thread != local.thread && thread_is_bound(thread))
-            frame_write_foreign(thread);
 }

@@ -8,10 +8,10 @@
 // Needs almost no stack.
 struct thread *thread_pool_take(void);
 
-// The rest is for the slow path only.
+// The rest is for the slow path only, without the lock.
 
 // Makes the state the calling thread's own, if it is new, adopted or inherited through fork.
-void thread_pool_register(struct thread *thread);
+// `on_exit` is to run when a thread ends, and to call thread_pool_retire.
+void thread_pool_register(struct thread *thread, void (*on_exit)(void *));
 
-// Writes the events of every thread but the calling one. Needs the lock.
-void thread_pool_write_others(void);
+void thread_pool_retire(struct thread *thread);

@@ -2,7 +2,8 @@
 // it out again.
 #pragma once
 
-#include "libraw/runtime/hooks/fast_path.h"
+#include "libraw/runtime/support/gate.h"
 
-// In nanoseconds, shifted by COST_SHIFT. Measured once for each mode. For the slow path only.
+// In nanoseconds, shifted by COST_SHIFT. Measured once for each mode. For the slow path only,
+// without the lock.
 uint32_t hook_cost(enum mode mode);
