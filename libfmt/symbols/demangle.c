@@ -1,186 +1,26 @@
 #include "libfmt/symbols/demangle.h"
 
 #include <ctype.h>
-#include <setjmp.h>
-#include <stdio.h>
-#include <string.h>
+#include <pthread.h>
 
-#define HAVE_DECL_BASENAME 1 // or libiberty declares its own
-#include <libiberty/demangle.h>
-
+#include "libfmt/symbols/demangler.h"
+#include "libfmt/symbols/symbol_parts.h"
 #include "libfmt/text/text.h"
 
 enum {
-    MAX_MANGLED_BYTES = 16 << 10,  // the demangler's stack grows with the name
-    MAX_DEMANGLED_BYTES = 1 << 20, // back references can double the text again and again
-    OPTIONS = DMGL_PARAMS | DMGL_ANSI | DMGL_NO_RECURSE_LIMIT,
+    CALLERS_STACK_BYTES = 1 << 20, // what we dare to take of the stack that we are called on
+    OWN_STACK_BYTES = 1 << 30,     // at most; only the pages that get used cost memory
 };
 
-struct names plain_names(const char *name) {
-    return (struct names){name, name, name, name, .parameters = ""};
-}
-
-// The length of the symbol without suffixes such as ".lto_priv.0" and "@GLIBC_2.34".
-static size_t core_length(const char *symbol) {
-    static const char *const added[] = {".lto_priv",  ".llvm", ".__uniq", ".localalias",
-                                        ".constprop", ".isra", ".part"};
-    size_t length = strcspn(symbol, "@");
-    for (size_t before = 0; length != before;) {
-        size_t digits = before = length;
-        while (digits && isdigit((unsigned char)symbol[digits - 1]))
-            digits--;
-        // The number is all that tells a function's OpenMP regions apart.
-        if (digits > 1 && digits < length && symbol[digits - 1] == '.' &&
-            !ends_with(symbol, digits, "._omp_fn.") &&
-            !ends_with(symbol, digits, ".omp_outlined.."))
-            length = digits - 1;
-        for (size_t i = 0; i < COUNT_OF(added); i++)
-            if (length > strlen(added[i]) && ends_with(symbol, length, added[i]))
-                length -= strlen(added[i]);
-    }
-    return length ?: strlen(symbol);
-}
-
-struct output {
-    ARRAY(char) text;
-    jmp_buf too_long;
+struct job {
+    struct names *names;
+    struct intern_table *texts;
 };
 
-static void collect(const char *text, size_t size, void *context) {
-    struct output *output = context;
-    if (output->text.count + size > MAX_DEMANGLED_BYTES)
-        longjmp(output->too_long, 1);
-    ARRAY_RESERVE(output->text, output->text.count + size + 1);
-    *(char *)mempcpy(output->text.items + output->text.count, text, size) = '\0';
-    output->text.count += size;
-}
-
-typedef int demangler(const char *, int, demangle_callbackref, void *);
-
-static const char *run(demangler *demangle, const char *symbol, int options,
-                       struct intern_table *texts) {
-    AUTO_FREE struct output *output = allocate_zeroed(1, sizeof *output);
-    const char *volatile name = NULL;
-    if (setjmp(output->too_long) == 0) {
-        if (demangle(symbol, options, collect, output) && output->text.count)
-            name = intern_text(texts, output->text.items);
-    }
-    free(output->text.items);
-    return name;
-}
-
-static void put_component(FILE *out, struct demangle_component *component) {
-    size_t size;
-    AUTO_FREE char *text = cplus_demangle_print(OPTIONS, component, 32, &size);
-    if (!text) // a conversion to a template parameter
-        fputs("operator cast", out);
-    else if (component->type == DEMANGLE_COMPONENT_OPERATOR)
-        fputs(text, out);
-    else
-        fprintf(out, "%.*s", (int)strcspn(text, "<"), text);
-}
-
-static struct demangle_component *without_wrappers(struct demangle_component *component,
-                                                   struct names *names) {
-    for (;; component = component->u.s_binary.left) {
-        switch (component->type) {
-        case DEMANGLE_COMPONENT_TEMPLATE:
-            names->is_template = true;
-            break;
-        case DEMANGLE_COMPONENT_TYPED_NAME:
-        case DEMANGLE_COMPONENT_TAGGED_NAME:
-        case DEMANGLE_COMPONENT_CONST_THIS:
-        case DEMANGLE_COMPONENT_VOLATILE_THIS:
-        case DEMANGLE_COMPONENT_RESTRICT_THIS:
-        case DEMANGLE_COMPONENT_REFERENCE_THIS:
-        case DEMANGLE_COMPONENT_RVALUE_REFERENCE_THIS:
-            break;
-        default:
-            return component;
-        }
-    }
-}
-
-static bool prints_with_prefix(struct demangle_component *component, const char *prefix) {
-    size_t size;
-    AUTO_FREE char *text = cplus_demangle_print(OPTIONS, component, 32, &size);
-    return text && starts_with(text, prefix);
-}
-
-// Walks the parsed name: in text, `<` may as well be an operator as a bracket.
-// `is_called` tells that operator() follows. Returns whether the name ends in a lambda.
-static bool put_brief(FILE *out, struct demangle_component *component, bool is_called,
-                      struct names *names);
-
-static bool put_member(FILE *out, struct demangle_component *scope,
-                       struct demangle_component *member, bool is_called, struct names *names) {
-    bool calls_scope = prints_with_prefix(member, "operator()");
-    bool is_in_lambda = put_brief(out, scope, calls_scope, names);
-    if (is_in_lambda && calls_scope)
-        return false; // that is what a lambda is for
-    fputs("::", out);
-    // libiberty would name these after whatever name it saw last.
-    if (is_in_lambda && member->type == DEMANGLE_COMPONENT_CTOR)
-        fputs("{lambda}", out);
-    else if (is_in_lambda && member->type == DEMANGLE_COMPONENT_DTOR)
-        fputs("~{lambda}", out);
-    else
-        return put_brief(out, member, is_called, names);
-    return false;
-}
-
-static bool put_brief(FILE *out, struct demangle_component *component, bool is_called,
-                      struct names *names) {
-    component = without_wrappers(component, names);
-    struct demangle_component *left = component->u.s_binary.left,
-                              *right = component->u.s_binary.right;
-    switch (component->type) {
-    case DEMANGLE_COMPONENT_QUAL_NAME:
-    case DEMANGLE_COMPONENT_LOCAL_NAME:
-        return put_member(out, left, without_wrappers(right, names), is_called, names);
-    case DEMANGLE_COMPONENT_CLONE:
-        put_brief(out, left, false, names);
-        component = right;
-        break;
-    case DEMANGLE_COMPONENT_LAMBDA:
-        fprintf(out, "{lambda#%d}", component->u.s_unary_num.num + 1);
-        return true;
-    case DEMANGLE_COMPONENT_NAME:
-        // clang numbers a file's lambdas and other unnamed types as $_N, and gcc the latter.
-        if (is_called && prints_with_prefix(component, "$_")) {
-            fprintf(out, "{lambda$%.*s}", component->u.s_name.len - 2, component->u.s_name.s + 2);
-            return true;
-        }
-        if (prints_with_prefix(component, "._anon_")) {
-            fputs("{unnamed type}", out);
-            return false;
-        }
-        break;
-    case DEMANGLE_COMPONENT_CTOR:
-        names->is_for_base = component->u.s_ctor.kind == gnu_v3_base_object_ctor;
-        break;
-    case DEMANGLE_COMPONENT_DTOR:
-        names->is_deleting = component->u.s_dtor.kind == gnu_v3_deleting_dtor;
-        names->is_for_base = component->u.s_dtor.kind == gnu_v3_base_object_dtor;
-        break;
-    default:
-        break;
-    }
-    put_component(out, component);
-    return false;
-}
-
-static const char *brief_cxx(struct names *names, struct intern_table *texts) {
-    AUTO_FREE void *memory = NULL;
-    struct demangle_component *tree = cplus_demangle_v3_components(names->raw, OPTIONS, &memory);
-    if (!tree)
-        return names->signature;
-    AUTO_FREE char *text = NULL;
-    size_t size;
-    FILE *out = checked(open_memstream(&text, &size));
-    put_brief(out, tree, false, names);
-    fclose(out);
-    return intern_text(texts, text);
+static const char *keep(struct intern_table *texts, char *text) {
+    const char *kept = intern_text(texts, text);
+    free(text);
+    return kept;
 }
 
 // Drops each <...> that follows a name. Rust's leading <Type as Trait> stays.
@@ -212,26 +52,123 @@ static const char *last_parentheses(const char *text) {
     return "";
 }
 
-struct names demangle_symbol(const char *symbol, struct intern_table *texts) {
-    AUTO_FREE char *core = checked(strndup(symbol, core_length(symbol)));
-    struct names names = plain_names(intern_text(texts, core));
-    const char *name, *in_module = strstr(core, "_MOD_");
-    if (strlen(core) > MAX_MANGLED_BYTES || *core != '_')
-        return names;
-    if ((name = run(rust_demangle_callback, core, DMGL_PARAMS, texts))) {
-        names.full = names.signature = name;
-        names.brief = without_generics(name, texts);
-        names.is_template = true; // in the legacy scheme, instantiations differ only in a hash
-    } else if ((name = run(cplus_demangle_v3_callback, core, OPTIONS, texts))) {
-        names.full = name;
-        names.signature =
-            run(cplus_demangle_v3_callback, core, OPTIONS | DMGL_RET_DROP, texts) ?: name;
-        names.brief = brief_cxx(&names, texts);
-        names.parameters = without_generics(last_parentheses(names.signature), texts);
-    } else if (starts_with(core, "__") && in_module && in_module > core + 2) { // gfortran
-        AUTO_FREE char *qualified =
-            format_text("%.*s::%s", (int)(in_module - core - 2), core + 2, in_module + 5);
-        names.brief = intern_text(texts, qualified);
+static void *demangle(void *context) {
+    struct names *names = ((struct job *)context)->names;
+    struct intern_table *texts = ((struct job *)context)->texts;
+    const char *name;
+    if ((name = demangler_run(RUST_FULL, names, texts))) {
+        names->full = names->signature = name;
+        names->brief = without_generics(name, texts);
+        names->is_template = true; // in the legacy scheme, instantiations differ only in a hash
+        names->is_unreadable = false;
+    } else if ((name = demangler_run(CXX_FULL, names, texts))) {
+        names->full = name;
+        names->signature = demangler_run(CXX_SIGNATURE, names, texts) ?: name;
+        names->brief = demangler_run(CXX_BRIEF, names, texts) ?: names->signature;
+        names->parameters = without_generics(last_parentheses(names->signature), texts);
+        names->is_unreadable = false;
+    } else if ((name = demangler_run(CXX_BRIEF, names, texts))) {
+        // Its types are too deep or too long to print.
+        names->brief = name;
+        names->full = names->signature =
+            keep(texts, format_text("%s%s(...)", name, names->is_template ? "<...>" : ""));
+    }
+    return NULL;
+}
+
+// A long symbol gets a thread of its own, for the sake of the stack.
+static void demangle_with_room(struct job job) {
+    size_t stack_bytes = demangler_stack_bytes(job.names->raw);
+    if (stack_bytes <= CALLERS_STACK_BYTES) {
+        demangle(&job);
+    } else if (stack_bytes <= OWN_STACK_BYTES) {
+        pthread_attr_t attributes;
+        pthread_t thread;
+        pthread_attr_init(&attributes);
+        if (pthread_attr_setstacksize(&attributes, stack_bytes + CALLERS_STACK_BYTES) == 0 &&
+            pthread_create(&thread, &attributes, demangle, &job) == 0)
+            pthread_join(thread, NULL);
+        pthread_attr_destroy(&attributes);
+    }
+}
+
+static struct names names_in_source(const char *symbol, struct intern_table *texts) {
+    struct names names = plain_names(symbol);
+    const char *in_module = strstr(symbol, "_MOD_");
+    if (is_mangled(symbol) || starts_with(symbol, "_GLOBAL_")) {
+        // A C name may start with _R too.
+        names.is_unreadable = symbol[1] == 'Z';
+        demangle_with_room((struct job){&names, texts});
+    } else if (starts_with(symbol, "__") && in_module && in_module > symbol + 2) { // gfortran
+        names.brief = keep(texts, format_text("%.*s::%s", (int)(in_module - symbol - 2), symbol + 2,
+                                              in_module + 5));
     }
     return names;
+}
+
+static const char *with_openmp(const char *name, const struct symbol_parts *parts,
+                               struct intern_table *texts) {
+    return keep(texts, format_text("%s%s[omp %s %u]", name, *name ? " " : "", parts->openmp,
+                                   parts->openmp_number));
+}
+
+static struct names names_of_one(const char *symbol, struct intern_table *texts) {
+    struct symbol_parts parts = symbol_parts(symbol);
+    struct names names =
+        names_in_source(keep(texts, checked(strndup(symbol, parts.source_length))), texts);
+    if (parts.openmp) {
+        names.raw = keep(texts, checked(strndup(symbol, parts.function_length)));
+        names.full = with_openmp(names.full, &parts, texts);
+        names.signature = with_openmp(names.signature, &parts, texts);
+        names.brief = with_openmp(names.brief, &parts, texts);
+    }
+    names.clone = parts.clone;
+    names.is_part = parts.is_part;
+    return names;
+}
+
+// Lists one form of the members' names, each text once.
+static const char *list_merged(const struct names *members, size_t offset_of_form,
+                               struct intern_table *texts) {
+    AUTO_FREE char *text = NULL;
+    size_t size;
+    FILE *out = checked(open_memstream(&text, &size));
+    struct index_map seen = {0};
+    uint32_t count = 0;
+    for (const struct names *member = members; member; member = member->next_merged, count++) {
+        const char *name = *(const char *const *)((const char *)member + offset_of_form);
+        if (index_map_add(&seen, 0, (uintptr_t)name, count) == count)
+            fprintf(out, "%s%s", count ? MERGED_SEPARATOR : "", name);
+    }
+    index_map_free(&seen);
+    fclose(out);
+    return intern_text(texts, text);
+}
+
+static struct names names_of_merged(const char *symbol, struct intern_table *texts) {
+    AUTO_FREE char *copy = copy_text(symbol);
+    ARRAY(struct names) members = {0};
+    for (char *start = copy, *end; start; start = end ? end + strlen(MERGED_SEPARATOR) : NULL) {
+        if ((end = strstr(start, MERGED_SEPARATOR)))
+            *end = '\0';
+        ARRAY_PUSH(members, names_of_one(start, texts));
+    }
+    // The table of texts keeps the members too, from the last to the first.
+    const struct names *first = NULL;
+    for (size_t i = members.count; i--;) {
+        members.items[i].next_merged = first;
+        uint32_t kept = intern_add(texts, &members.items[i], sizeof *members.items);
+        first = (const void *)texts->entries.items[kept].bytes;
+    }
+    free(members.items);
+    return (struct names){.raw = list_merged(first, offsetof(struct names, raw), texts),
+                          .full = list_merged(first, offsetof(struct names, full), texts),
+                          .signature = list_merged(first, offsetof(struct names, signature), texts),
+                          .brief = list_merged(first, offsetof(struct names, brief), texts),
+                          .parameters = "",
+                          .next_merged = first};
+}
+
+struct names demangle_symbol(const char *symbol, struct intern_table *texts) {
+    return (strstr(symbol, MERGED_SEPARATOR) ? names_of_merged : names_of_one)(symbol, texts);
 }

@@ -2,7 +2,7 @@
 // dwarf_decl_file misses clang's DWARF 5 main file and aborts on split DWARF.
 #include <dwarf.h>
 
-#include "libfmt/symbols/lookup.h"
+#include "libfmt/symbols/lookup_lines.h"
 #include "libfmt/symbols/source_path.h"
 
 enum { MAX_NESTING = 256 };

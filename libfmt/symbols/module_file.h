@@ -1,22 +1,20 @@
-// Finds the ELF file of a recorded module, and its debug file. A file is used only if it is the
-// very one that ran: a plausible wrong name is worse than an address.
+// A module's ELF file and its debug file, opened with libdwfl.
 #pragma once
 
 #include <elfutils/libdwfl.h>
 
-#include "libraw/base/memory.h"
-#include "libraw/format/encoder.h"
-
-struct search_paths {
-    const char *sysroot; // or NULL
-    text_array debug_dirs;
-};
+#include "libfmt/symbols/module_search.h"
 
 // Must not move while it is open.
 struct module_file {
     Dwfl *session;
     Dwfl_Module *module; // at its link-time addresses; NULL if no file was found
-    bool has_dwarf;      // in that file itself, whether or not it can be read
+    bool has_dwarf;      // whether or not it can be read
+    const char *path;    // of the file with the code, if that was found
+    int fd;              // the same file; it belongs to the session
+
+    struct found_file debug; // until libdwfl asks for it
+    bool is_offline;
     Dwfl_Callbacks callbacks;
     char *debug_path;
 };
@@ -27,6 +25,3 @@ const char *module_file_open(struct module_file *file, const struct module_ident
                              const struct search_paths *paths);
 
 void module_file_close(struct module_file *file);
-
-// The caller frees it.
-char *build_id_text(const struct module_identity *module);

@@ -58,6 +58,35 @@ static uint32_t place_of(struct builder *builder, uint32_t index) {
     return key_index(builder, format_text("place %u %u %s", module, place.line, place.file));
 }
 
+// The clones of a function are placed by its declaration, where there is one. A lambda has none,
+// nor has anything without DWARF. Then the clones in a module go with the original, unless a clone
+// or the original comes twice: those are namesakes, and nothing tells whose the others are.
+// Returns, for each function, the one that stands for it. The caller frees it.
+static uint32_t *find_originals(struct builder *builder) {
+    const struct function *functions = builder->dump->functions.items;
+    uint32_t count = (uint32_t)builder->dump->functions.count;
+    uint32_t *originals = allocate_zeroed(count, sizeof *originals);
+    AUTO_FREE bool *has_namesakes = allocate_zeroed(count, sizeof *has_namesakes);
+    struct index_map by_symbol = {0}, by_clone = {0};
+    for (uint32_t i = 0; i < count; i++) {
+        const struct names *names = symbols_names(builder->symbols, i);
+        uint32_t first = index_map_add(&by_symbol, functions[i].module, (uintptr_t)names->raw, i);
+        has_namesakes[first] |= index_map_add(&by_clone, first, names->clone, i) != i;
+        originals[i] = first;
+    }
+    for (uint32_t i = 0; i < count; i++) {
+        const struct names *names = symbols_names(builder->symbols, i);
+        uint32_t first = originals[i], original = index_map_get(&by_clone, first, 0);
+        originals[i] = original == NO_INDEX ? first : original;
+        if (!names->clone || originals[i] == i || has_namesakes[first] ||
+            (symbols_place(builder->symbols, i).file && !strstr(names->brief, "{lambda")))
+            originals[i] = i;
+    }
+    index_map_free(&by_symbol);
+    index_map_free(&by_clone);
+    return originals;
+}
+
 static void group_functions(struct builder *builder) {
     struct rows *rows = builder->rows;
     uint32_t count = (uint32_t)builder->dump->functions.count;
@@ -66,11 +95,12 @@ static void group_functions(struct builder *builder) {
     for (uint32_t i = 0; i < count; i++)
         family_sizes[families[i] = family_of(builder, i)]++;
 
+    AUTO_FREE uint32_t *originals = find_originals(builder);
     struct index_map rows_by_place = {0}, instances = {0};
     for (uint32_t i = 0; i < count; i++) {
         const struct names *names = symbols_names(builder->symbols, i);
         // Only a family of several is worth reading DWARF for.
-        uint32_t where = family_sizes[families[i]] > 1 ? place_of(builder, i) : 0;
+        uint32_t where = family_sizes[families[i]] > 1 ? place_of(builder, originals[i]) : 0;
         uint32_t row = rows->row_of[i] =
             index_map_add(&rows_by_place, families[i], where, (uint32_t)rows->list.count);
         if (row == rows->list.count)

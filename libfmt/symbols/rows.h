@@ -1,7 +1,8 @@
 // Rows: the functions of a dump as a report lists them, each with a label of its own.
 //
-// Copies of one static inline function share a row. With short names, so do the instantiations of
-// one template. A report can also have a row for each file or module.
+// The clones of a function share its row, as do the copies of one static inline function. With
+// short names, so do the instantiations of one template. A report can also have a row for each file
+// or module.
 #pragma once
 
 #include "libfmt/symbols/symbols.h"

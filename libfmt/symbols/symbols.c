@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "libfmt/symbols/lookup.h"
+#include "libfmt/symbols/lookup_lines.h"
 #include "libfmt/text/text.h"
 #include "libfmt/text/units.h"
 
@@ -19,6 +19,8 @@ struct symbols {
     struct module_state *modules;
     struct names *names; // for each function; zeroed until asked for
     struct intern_table texts;
+    struct build_id_index debug_files;
+    bool has_warned_of_mangled;
 };
 
 static int by_address(const void *a, const void *b) {
@@ -35,6 +37,7 @@ struct symbols *symbols_new(const struct dump *dump, const struct symbol_options
                          .messages = messages,
                          .modules = allocate_zeroed(dump->modules.count, sizeof *symbols->modules),
                          .names = allocate_zeroed(dump->functions.count, sizeof *symbols->names)};
+    symbols->options.paths.index = &symbols->debug_files;
     bool has_new_places =
         options->refresh || options->paths.sysroot || options->paths.debug_dirs.count;
     ARRAY_EACH(function, dump->functions) {
@@ -58,6 +61,7 @@ void symbols_free(struct symbols *symbols) {
     free(symbols->modules);
     free(symbols->names);
     intern_table_free(&symbols->texts);
+    build_id_index_free(&symbols->debug_files);
     free(symbols);
 }
 
@@ -77,29 +81,39 @@ static void warn_of_unnamed(struct symbols *symbols, uint32_t index, const char 
                 : "put its debug file under --debug-dir, or record a build that is not stripped");
 }
 
+static void take_names(struct symbols *symbols, struct module_state *module,
+                       const struct symbol_table *table) {
+    ARRAY_EACH(name, module->names) {
+        const char *symbol = name->symbol ? NULL : symbol_table_name_at(table, name->address);
+        if (symbol)
+            name->symbol = intern_text(&symbols->texts, symbol);
+    }
+}
+
 // The file is open only for the moment: a run may have more modules than we have descriptors.
 static void read_file(struct symbols *symbols, uint32_t index, bool with_lines) {
     struct module_state *module = &symbols->modules[index];
+    const struct module_identity *identity = &symbols->dump->modules.items[index];
+    const struct held_module *held =
+        symbols->options.held ? held_modules_find(symbols->options.held, identity) : NULL;
+    struct search_paths paths = symbols->options.paths;
+    paths.opened = held && held->file.fd >= 0 ? &held->file : NULL;
     struct module_file file = {0};
-    const char *problem =
-        module->needs_file
-            ? module_file_open(&file, &symbols->dump->modules.items[index], &symbols->options.paths)
-            : NULL;
+    const char *problem = module->needs_file ? module_file_open(&file, identity, &paths) : NULL;
     if (file.module && with_lines &&
         !lookup_lines(&file, module->names.items, module->names.count, &symbols->texts))
         warn_user(symbols->messages,
                   "the debug information of %s is damaged, or in a form that libdw cannot read, so "
                   "files and lines may be missing",
-                  symbols->dump->modules.items[index].path);
+                  identity->path);
     if (!module->has_symbols) {
-        if (file.module)
-            lookup_symbols(&file, module->names.items, module->names.count);
-        ARRAY_EACH(name, module->names) {
-            if (name->symbol && file.module)
-                name->symbol = intern_text(&symbols->texts, name->symbol);
+        struct symbol_table *table = file.module && !held ? symbol_table_read(&file) : NULL;
+        if (held || table)
+            take_names(symbols, module, held ? held->table : table);
+        symbol_table_free(table);
+        ARRAY_EACH(name, module->names)
             module->named += name->symbol != NULL;
-        }
-        warn_of_unnamed(symbols, index, problem);
+        warn_of_unnamed(symbols, index, held ? NULL : problem);
     }
     module->has_symbols = true;
     module->has_lines = with_lines || !file.module;
@@ -126,6 +140,17 @@ const char *symbols_module(const struct symbols *symbols, uint32_t function) {
     return module == NO_INDEX ? NULL : symbols->dump->modules.items[module].path;
 }
 
+static void warn_of_mangled(struct symbols *symbols, const char *symbol) {
+    enum { SHOWN_BYTES = 60 };
+    if (!symbols->has_warned_of_mangled)
+        warn_user(
+            symbols->messages,
+            "cannot demangle %.*s%s, which is too complex or comes from a newer compiler than "
+            "fprof's libiberty; for such symbols, try --names raw and that compiler's c++filt",
+            SHOWN_BYTES, symbol, strlen(symbol) > SHOWN_BYTES ? "..." : "");
+    symbols->has_warned_of_mangled = true;
+}
+
 const struct names *symbols_names(struct symbols *symbols, uint32_t function) {
     const struct function *entry = &symbols->dump->functions.items[function];
     struct names *names = &symbols->names[function];
@@ -134,6 +159,9 @@ const struct names *symbols_names(struct symbols *symbols, uint32_t function) {
     const char *symbol = find(symbols, entry, false).symbol;
     if (symbol) {
         *names = demangle_symbol(symbol, &symbols->texts);
+        for (const struct names *each = names; each; each = each->next_merged)
+            if (each->is_unreadable)
+                warn_of_mangled(symbols, each->raw);
     } else if (entry->kind == FUNCTION_CODE) {
         AUTO_FREE char *name = format_text(
             "%s+0x%" PRIx64, path_name(symbols_module(symbols, function) ?: "[unknown]"),

@@ -3,13 +3,14 @@
 #pragma once
 
 #include "libfmt/symbols/demangle.h"
-#include "libfmt/symbols/module_file.h"
+#include "libfmt/symbols/held_modules.h"
 #include "libraw/reader/dump.h"
 
 struct symbol_options {
     struct search_paths paths;
-    text_array source_maps; // "OLD=NEW"
-    bool refresh;           // look for the file even where the dump has names
+    text_array source_maps;          // "OLD=NEW"
+    bool refresh;                    // look for the file even where the dump has names
+    const struct held_modules *held; // or NULL
 };
 
 struct place {

@@ -1,15 +1,10 @@
-// Looks up a module's functions, all at once: each of libdwfl's look-ups scans the whole table.
+// Looks up the files and lines of a module's functions, all in one pass over its DWARF.
 #pragma once
 
 #include "libfmt/symbols/module_file.h"
 #include "libraw/base/index_map.h"
 
-// The names come sorted by address, which must be a function's exact entry: the nearest symbol
-// below would be a wrong name. What is not found is left alone.
-
-// The symbols live as long as the file is open.
-void lookup_symbols(const struct module_file *file, struct function_name *names, size_t count);
-
+// The names come sorted by address, and what is not found is left alone.
 // Fills in only those with no file yet. Returns false if there is DWARF that cannot be read.
 bool lookup_lines(const struct module_file *file, struct function_name *names, size_t count,
                   struct intern_table *texts);
