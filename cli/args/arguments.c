@@ -112,6 +112,7 @@ void request_free(struct request *request) {
     struct filter_options *filter = &request->report.filter;
     free(filter->focus.items);
     free(filter->exclude.items);
+    free(filter->drop.items);
     free(filter->hide.items);
     free(filter->hide_files.items);
     free(filter->hide_modules.items);

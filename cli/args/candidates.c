@@ -58,20 +58,20 @@ void candidates_add_dumps(struct candidates *candidates) {
     }
 }
 
-static const char *name_of(struct report *report, uint32_t function, enum value_kind kind,
+static const char *name_of(const struct trace *trace, uint32_t function, enum value_kind kind,
                            const char *stem) {
     if (kind == VALUE_SOURCE)
-        return path_name(symbols_place(report->symbols, function).file ?: "");
+        return path_name(symbols_place(trace->symbols, function).file ?: "");
     if (kind == VALUE_MODULE)
-        return path_name(symbols_module(report->symbols, function) ?: "");
+        return path_name(symbols_module(trace->symbols, function) ?: "");
     // Whoever types on past the short name wants to tell overloads apart.
-    const struct names *names = symbols_names(report->symbols, function);
+    const struct names *names = symbols_names(trace->symbols, function);
     return starts_with(names->brief, stem) ? names->brief : names->signature;
 }
 
-static void add_from_report(struct candidates *candidates, struct report *report,
-                            enum value_kind kind) {
-    const struct dump *dump = &report->dump;
+static void add_from_trace(struct candidates *candidates, const struct trace *trace,
+                           enum value_kind kind) {
+    const struct dump *dump = &trace->dump;
     if (kind == VALUE_THREAD)
         ARRAY_EACH(thread, dump->threads)
             candidates_add(candidates, thread->name, "");
@@ -80,7 +80,7 @@ static void add_from_report(struct candidates *candidates, struct report *report
             candidates_add(candidates, format_short("%u", process->pid).text, "");
     else
         for (uint32_t i = PSEUDO_FUNCTIONS; i < dump->functions.count; i++)
-            candidates_add(candidates, name_of(report, i, kind, candidates->stem), "");
+            candidates_add(candidates, name_of(trace, i, kind, candidates->stem), "");
 }
 
 void candidates_add_from_dumps(struct candidates *candidates, struct request *request,
@@ -93,10 +93,10 @@ void candidates_add_from_dumps(struct candidates *candidates, struct request *re
         struct stat status;
         if (strcmp(*path, "-") == 0 || stat(*path, &status) != 0 || !S_ISREG(status.st_mode))
             continue;
-        struct report report;
-        if (report_open(&report, path, 1, &request->report, &request->messages))
-            add_from_report(candidates, &report, kind);
-        report_close(&report);
+        struct trace trace;
+        if (trace_open(&trace, path, 1, &request->report.symbols, &request->messages))
+            add_from_trace(candidates, &trace, kind);
+        trace_close(&trace);
     }
     inputs_free(&inputs);
 }

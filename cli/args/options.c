@@ -61,12 +61,14 @@ TAKE_FLAG(take_wait_all, record.waits_for_all)
 TAKE_FLAG(take_no_names, record.skips_names)
 TAKE_FLAG(take_per_thread, per_thread)
 TAKE_FLAG(take_callers, output.outline.callers)
+TAKE_FLAG(take_on_cpu, report.filter.on_cpu)
 TAKE_FLAG(take_raw_times, report.raw_times)
 
 TAKE_TEXT(take_skip, record.skip)
 TAKE_TEXT(take_keep, record.keep)
 TAKE_TEXT(take_focus, report.filter.focus)
 TAKE_TEXT(take_exclude, report.filter.exclude)
+TAKE_TEXT(take_drop, report.filter.drop)
 TAKE_TEXT(take_hide, report.filter.hide)
 TAKE_TEXT(take_hide_file, report.filter.hide_files)
 TAKE_TEXT(take_hide_module, report.filter.hide_modules)
@@ -216,9 +218,11 @@ const struct option_spec option_specs[] = {
 
     {"focus", 0, "PATTERN", "only these calls and what runs beneath them",
      FOR_REPORTS, take_focus, GROUP_FILTERS, VALUE_FUNCTION},
-    {"exclude", 0, "PATTERN", "drop these calls and all beneath them",
+    {"exclude", 0, "PATTERN", "leave out these calls; their time is the caller's",
      FOR_REPORTS, take_exclude, GROUP_FILTERS, VALUE_FUNCTION},
-    {"hide", 0, "PATTERN", "drop these calls, but keep their callees",
+    {"drop", 0, "PATTERN", "leave out these calls, and their time too",
+     FOR_REPORTS, take_drop, GROUP_FILTERS, VALUE_FUNCTION},
+    {"hide", 0, "PATTERN", "leave out these calls, but keep their callees",
      FOR_REPORTS, take_hide, GROUP_FILTERS, VALUE_FUNCTION},
     {"hide-file", 0, "PATTERN", "hide the functions of these source files",
      FOR_REPORTS, take_hide_file, GROUP_FILTERS, VALUE_SOURCE},
@@ -227,8 +231,10 @@ const struct option_spec option_specs[] = {
     {"thread", 0, "ID|NAME", "only these threads",
      FOR_REPORTS, take_thread, GROUP_FILTERS, VALUE_THREAD},
     {"pid", 0, "N", "only these processes", FOR_REPORTS, take_pid, GROUP_FILTERS, VALUE_PROCESS},
-    {"time", 0, "FROM..TO", "only this stretch of the run, such as 10ms..1.5s",
+    {"time", 0, "FROM..TO", "only then: 10ms..1.5s, -5s.. or 14:03:07..14:03:09",
      FOR_REPORTS, take_window, GROUP_FILTERS},
+    {"on-cpu", 0, NULL, "leave out waiting, in a run recorded with --cpu",
+     FOR_REPORTS, take_on_cpu, GROUP_FILTERS},
 
     {"names", 0, "STYLE", "short, full or raw",
      FOR_REPORTS & ~FOR_INFO, take_names, GROUP_NAMES, .choice = name_styles},

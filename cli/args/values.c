@@ -3,7 +3,8 @@
 #include <math.h>
 #include <strings.h>
 
-#include "libraw/config/settings.h"
+#include "cli/args/log_time.h"
+#include "libraw/config/quantities.h"
 
 // Whoever types "--budget 80" does not mean bytes.
 enum { LEAST_BARE_SIZE = 4096 };
@@ -68,18 +69,27 @@ bool value_duration(struct value value, uint64_t *ns) {
            value_refuse(value, "a duration with its unit, such as 10us or 1.5ms");
 }
 
+// As far as that can be told without a dump.
+static bool is_reversed(const struct period *period) {
+    const struct moment *from = &period->from, *to = &period->to;
+    if (to->kind == MOMENT_AFTER_START && (from->kind == to->kind || from->kind == MOMENT_OPEN))
+        return from->ns >= to->ns;
+    return to->kind == MOMENT_BEFORE_END && from->kind == to->kind && from->ns <= to->ns;
+}
+
 bool value_window(struct value value, struct filter_options *filter) {
     if (filter->has_window)
         return fail(value.messages, "--time may be given only once");
     const char *dots = strstr(value.text, "..");
     AUTO_FREE char *from = trimmed(value.text, dots ? (size_t)(dots - value.text) : 0);
+    AUTO_FREE char *to = dots ? trimmed(dots + 2, strlen(dots + 2)) : NULL;
+    struct period *period = &filter->period;
     filter->has_window = true;
-    filter->from_ns = 0;
-    filter->to_ns = UINT64_MAX;
-    if (!dots || dots[2] == '.' || (*from && !parse_duration(from, &filter->from_ns)) ||
-        (!is_blank(dots + 2) && !parse_duration(dots + 2, &filter->to_ns)))
-        return value_refuse(value, "two times with their units, such as 10ms..1.5s, 2s.. or ..2s");
-    return filter->from_ns < filter->to_ns || value_refuse(value, "the earlier time first");
+    if (!dots || dots[2] == '.' || !parse_moment(from, &period->from) ||
+        !parse_moment(to, &period->to))
+        return value_refuse(value,
+                            "two times, such as 10ms..1.5s, 2s.., -5s.. or 14:03:07..14:03:09");
+    return !is_reversed(period) || value_refuse(value, "the earlier time first");
 }
 
 bool value_snapshot_rule(struct value value, struct snapshot_rule *rule) {

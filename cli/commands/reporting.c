@@ -26,7 +26,8 @@ bool reporting_open(struct request *request, struct reporting *reporting,
     bool opened = trace_open(&reporting->trace, inputs.paths.items, inputs.paths.count,
                              &request->report.symbols, messages);
     if (opened) {
-        selection_build(&reporting->selection, &reporting->trace, &request->report, messages);
+        opened =
+            selection_build(&reporting->selection, &reporting->trace, &request->report, messages);
         read_log_init(&reporting->log, &reporting->trace, messages);
         reporting->log.progress = console_progress;
     }

@@ -1,15 +1,8 @@
 // What the user asks of a trace, as the command line gives it.
 #pragma once
 
+#include "libfmt/query/moment.h"
 #include "libfmt/symbols/symbols.h"
-
-// What an end of --time is counted from.
-enum time_base {
-    TIME_FROM_START,
-    TIME_BEFORE_END,
-    TIME_OF_DAY,      // since local midnight
-    TIME_SINCE_EPOCH, // a date and a time
-};
 
 // Starts zeroed. Patterns are globs.
 struct filter_options {
@@ -19,8 +12,8 @@ struct filter_options {
     bool keeps_callers; // --focus only marks its functions, for a report on who calls them
     bool on_cpu;
     bool has_window;
-    uint64_t from_ns, to_ns; // an open end is UINT64_MAX from the start
-    enum time_base from_base, to_base;
+    struct period period;
+    uint64_t from_ns, to_ns; // only the fuzzer still sets these
 };
 
 struct report_options {

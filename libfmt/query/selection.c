@@ -72,17 +72,18 @@ static void choose_threads(struct selection *selection, const struct dump *dump,
             chosen[selection->thread_count++] = i;
 }
 
-void selection_build(struct selection *selection, const struct trace *trace,
+bool selection_build(struct selection *selection, const struct trace *trace,
                      const struct report_options *options, struct messages *messages) {
     const struct filter_options *filter = &options->filter;
     *selection = (struct selection){.rules = make_rules(trace, filter, messages),
                                     .has_focus = filter->focus.count && !filter->keeps_callers,
                                     .marks_focus = filter->focus.count,
                                     .has_window = filter->has_window,
-                                    .from_ns = filter->from_ns,
-                                    .to_ns = filter->to_ns,
                                     .raw_times = options->raw_times};
     choose_threads(selection, &trace->dump, filter, messages);
+    return !filter->has_window ||
+           period_resolve(&filter->period, trace->dump.origin_ns, trace->dump.duration_ns,
+                          &selection->from_ns, &selection->to_ns, messages);
 }
 
 void selection_free(struct selection *selection) {

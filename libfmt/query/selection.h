@@ -19,8 +19,8 @@ struct selection {
     bool raw_times;
 };
 
-// Warns of whatever matches nothing.
-void selection_build(struct selection *selection, const struct trace *trace,
+// Warns of whatever matches nothing. Returns false after an error; free the selection either way.
+bool selection_build(struct selection *selection, const struct trace *trace,
                      const struct report_options *options, struct messages *messages);
 void selection_free(struct selection *selection);
 

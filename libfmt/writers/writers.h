@@ -4,7 +4,7 @@
 #include "libfmt/profile/gate.h"
 #include "libfmt/profile/outline.h"
 #include "libfmt/profile/ranking.h"
-#include "libfmt/query/report.h"
+#include "libfmt/query/options.h"
 #include "libfmt/text/table.h"
 #include "libfmt/timeline/timeline.h"
 
