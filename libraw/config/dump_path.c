@@ -1,10 +1,8 @@
 #include "libraw/config/dump_path.h"
 
-#include <sys/utsname.h>
-
-#include "libraw/config/settings.h"
+#include "libraw/config/environment.h"
+#include "libraw/config/quantities.h"
 #include "libraw/format/packer.h"
-#include "libraw/os/kernel.h"
 
 static const struct launcher {
     const char *rank, *size;
@@ -29,12 +27,6 @@ static bool is_rank_variable(const char *name) {
     while (launcher->rank && strcmp(launcher->rank, name) != 0)
         launcher++;
     return launcher->rank != NULL;
-}
-
-void host_name(char *name, size_t capacity) {
-    struct utsname names = {0};
-    KERNEL(SYS_uname, &names);
-    copy_string(name, capacity, names.nodename);
 }
 
 // Expands the "{VAR}" at `*at`, and leaves `*at` on its last character. The rank itself makes
@@ -101,11 +93,4 @@ bool dump_is_of_record(void) {
     return strncmp(run, host, length) == 0 && run[length] == ':' &&
            !dump_path_expand(&dump, setting("FPROF_OUT") ?: "", ".", 0, NULL) &&
            strcmp(run + length + 1, dump.text) == 0;
-}
-
-const char *path_join(struct path *path, const char *first, const char *second) {
-    struct packer text = packer_over(path->text, sizeof path->text);
-    pack_text(&text, first);
-    pack_text(&text, second);
-    return packer_text(&text);
 }

@@ -4,15 +4,12 @@
 #include <stdbool.h>
 
 #include "libraw/format/format.h"
+#include "libraw/os/path.h"
 
 #define DEFAULT_DUMP "fprof.out"
 #define OLD_SUFFIX ".old"
 #define LIVE_SUFFIX ".live" // the folder of spools
 #define RANK_SUFFIX ".rank"
-
-struct path {
-    char text[MAX_PATH_BYTES + 1];
-};
 
 // This process's place under mpirun or srun.
 struct rank {
@@ -29,8 +26,3 @@ const char *dump_path_expand(struct path *path, const char *pattern, const char 
 
 // Whether FPROF_OUT names the dump of a `record` on this host, which says "HOST:DUMP" in FPROF_RUN.
 bool dump_is_of_record(void);
-
-// Returns the joined path, or "" if it is too long.
-const char *path_join(struct path *path, const char *first, const char *second);
-
-void host_name(char *name, size_t capacity);

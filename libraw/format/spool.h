@@ -62,7 +62,10 @@ struct frame_facts {
     char track_name[MAX_LABEL_BYTES + 1];
 };
 
-struct told_span {
+#define told_span stored_span
+#define told_depth stored_depth
+
+struct stored_span {
     uint32_t id;
     uint32_t depth; // how many calls lie outside it
 };
@@ -87,7 +90,7 @@ struct spool_block {
     uint32_t depth, span_count; // at the start of the frame, like `spans` and `stack`
     _Atomic uint32_t state;     // an enum block_state
     struct frame_facts facts;
-    struct told_span spans[MAX_TOLD_SPANS];
+    struct stored_span spans[MAX_TOLD_SPANS];
     _Alignas(64) _Atomic uint64_t ring[RING_SLOTS];
     uint32_t stack[MAX_TOLD_STACK]; // the innermost calls, outermost first
     uint8_t marks[MARK_HEAP_BYTES];
@@ -142,6 +145,6 @@ static inline void spool_add_paused_sample(struct spool_header *header, uint32_t
     header->paused_samples[header->paused_sample_count++ % PAUSED_SAMPLE_SLOTS] = id;
 }
 
-static inline uint32_t told_depth(uint32_t depth) {
+static inline uint32_t stored_depth(uint32_t depth) {
     return depth < MAX_TOLD_STACK ? depth : MAX_TOLD_STACK;
 }

@@ -2,29 +2,41 @@
 
 #include <string.h>
 
-#include "libraw/config/settings.h"
+#define CLOCK_SOURCES "/sys/devices/system/clocksource/clocksource0/"
 
 #if defined(__x86_64__)
+#include <cpuid.h>
+
 #define COUNTER_NAME "tsc\n"
+
+static bool counter_has_constant_rate(void) {
+    unsigned unused, features = 0;
+    return __get_cpuid(0x80000007, &unused, &unused, &unused, &features) && features & 1 << 8;
+}
+
+// A guest's kernel prefers its hypervisor's clock, which is the counter with a scale. It still
+// tests the counter, and takes it off the list if the cores disagree.
+static bool is_sound_in_a_guest(const char *current) {
+    char list[256] = " ";
+    if (strcmp(current, "kvm-clock\n") != 0 && strncmp(current, "hyperv_", 7) != 0)
+        return false;
+    kernel_read_file(CLOCK_SOURCES "available_clocksource", list + 1, sizeof list - 1);
+    for (const char *space = list; space; space = strchr(space + 1, ' '))
+        if (strncmp(space, " tsc ", 5) == 0)
+            return counter_has_constant_rate();
+    return false;
+}
 #else
 #define COUNTER_NAME "arch_sys_counter\n"
+
+static bool is_sound_in_a_guest(const char *current) {
+    (void)current;
+    return false;
+}
 #endif
 
-static bool is_wanted(const char *source) {
-    return strcmp(setting("FPROF_CLOCK_SOURCE") ?: "", source) == 0;
-}
-
-bool clock_source_is_valid(void) {
-    return is_wanted("") || is_wanted("monotonic") || is_wanted("counter");
-}
-
-enum clock_source clock_source_choose(void) {
-    if (is_wanted("monotonic"))
-        return CLOCK_SOURCE_MONOTONIC;
-    if (is_wanted("counter"))
-        return CLOCK_SOURCE_COUNTER;
-    char name[32] = "";
-    kernel_read_file("/sys/devices/system/clocksource/clocksource0/current_clocksource", name,
-                     sizeof name);
-    return strcmp(name, COUNTER_NAME) == 0 ? CLOCK_SOURCE_COUNTER : CLOCK_SOURCE_MONOTONIC;
+bool counter_is_sound(void) {
+    char name[48] = "";
+    kernel_read_file(CLOCK_SOURCES "current_clocksource", name, sizeof name);
+    return strcmp(name, COUNTER_NAME) == 0 || is_sound_in_a_guest(name);
 }

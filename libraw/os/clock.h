@@ -42,9 +42,7 @@ static inline uint64_t kernel_clock_ns(clockid_t clock) {
     return timespec_ns(now);
 }
 
-// The CPU's counter where the kernel itself keeps time by it, unless FPROF_CLOCK_SOURCE objects.
-enum clock_source clock_source_choose(void);
+// Whether the kernel keeps time by the CPU's counter, or could.
+bool counter_is_sound(void);
 
-// Whether FPROF_CLOCK_SOURCE is unset, or one of these:
-#define WANTED_CLOCK_SOURCE "counter or monotonic"
-bool clock_source_is_valid(void);
+enum clock_source clock_source_choose(void);

@@ -75,6 +75,12 @@ void control_ring(const struct control *control) {
         KERNEL(SYS_futex, &control->page->doorbell, FUTEX_WAKE, INT32_MAX);
 }
 
+void control_ring_from(const struct control *control, uint64_t process_key) {
+    if (control->page && control->is_writable)
+        control->page->callers[process_key % CALLER_BITS / 64] |= UINT64_C(1) << process_key % 64;
+    control_ring(control);
+}
+
 void control_wait(const struct control *control, uint32_t seen, uint64_t timeout_ns) {
     struct timespec timeout = {(time_t)(timeout_ns / NS_PER_SECOND),
                                (long)(timeout_ns % NS_PER_SECOND)};

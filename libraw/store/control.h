@@ -10,7 +10,7 @@
 
 #define CONTROL_FILE "/control"
 
-enum { GATE_OFFSET_STEP = 8 };
+enum { GATE_OFFSET_STEP = 8, CALLER_BITS = 512 };
 
 struct control_page {
     // Every hook adds this to its gate, so a change sends all threads down the slow path.
@@ -24,6 +24,7 @@ struct control_page {
     _Alignas(64) _Atomic uint32_t doorbell;
     _Atomic uint32_t recorder_sleeps;
     _Atomic uint32_t joins; // grows when a process joins, and so when there is a new spool
+    _Atomic uint64_t callers[CALLER_BITS / 64]; // see control_ring_from
 };
 
 struct control {
@@ -46,6 +47,10 @@ void control_move_gate(const struct control *control);
 
 // Tells the recorder that there is work. It makes a system call only if the recorder sleeps.
 void control_ring(const struct control *control);
+
+// Also sets bit `process_key % CALLER_BITS` of `callers`, so that the recorder need not look at
+// every spool.
+void control_ring_from(const struct control *control, uint64_t process_key);
 
 // Sleeps until the doorbell no longer reads `seen`, a signal comes, or the time is up. Read the
 // doorbell, then look for work, then wait.

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "libraw/os/clock.h"
+#include "libraw/os/portable.h"
 #include "libraw/store/salvage.h"
 
 enum {
@@ -31,7 +32,7 @@ const char *dump_error_text(int error) {
     case -EOVERFLOW:
         return "the stack or the number of functions is too large";
     default:
-        return strerrordesc_np(-error) ?: "unknown error";
+        return errno_text(-error);
     }
 }
 
