@@ -1,4 +1,4 @@
-fprof_require(ncursesw ncursesw curses.h libncurses-dev)
+fprof_require(ncursesw ncursesw curses.h "libncurses-dev or ncurses-devel")
 # Most distributions keep the terminal's half of ncurses in a library of its own.
 find_library(FPROF_tinfo_LIBRARY NAMES tinfow tinfo ncursesw)
 

@@ -38,13 +38,14 @@ target_compile_options(fprof_flags INTERFACE
   -Wall -Wextra -Wshadow -Wconversion -Wformat=2 -Wundef -Wvla -Wstrict-prototypes
   -Wmissing-prototypes -Wno-missing-field-initializers)
 
-# Finds a library and its header, or names the Debian package that has them.
-function(fprof_require name library header package)
+# Finds a library and its header, or names the packages that have them. A further argument is more
+# advice. The header may be in a folder with the library's name, as Debian has libiberty's.
+function(fprof_require name library header packages)
   find_library(FPROF_${name}_LIBRARY NAMES ${library})
-  find_path(FPROF_${name}_INCLUDE_DIR ${header})
+  find_path(FPROF_${name}_INCLUDE_DIR ${header} PATH_SUFFIXES lib${name} ${name})
   if(NOT FPROF_${name}_LIBRARY OR NOT FPROF_${name}_INCLUDE_DIR)
-    message(FATAL_ERROR "fprof needs ${library} and ${header}: install ${package} for the target "
-      "machine, or set FPROF_${name}_LIBRARY and FPROF_${name}_INCLUDE_DIR")
+    message(FATAL_ERROR "fprof needs ${library} and ${header}: install ${packages} for the target "
+      "machine, or set FPROF_${name}_LIBRARY and FPROF_${name}_INCLUDE_DIR. ${ARGN}")
   endif()
   add_library(fprof_${name} INTERFACE)
   target_link_libraries(fprof_${name} INTERFACE "${FPROF_${name}_LIBRARY}")

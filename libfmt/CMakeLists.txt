@@ -1,7 +1,7 @@
-fprof_require(elf elf gelf.h libelf-dev)
-fprof_require(dw dw elfutils/libdwfl.h libdw-dev)
-fprof_require(iberty iberty libiberty/demangle.h libiberty-dev)
-fprof_require(z z zlib.h zlib1g-dev)
+fprof_require(elf elf gelf.h "libelf-dev or elfutils-libelf-devel")
+fprof_require(dw dw elfutils/libdwfl.h "libdw-dev or elfutils-devel")
+fprof_require(iberty iberty demangle.h "libiberty-dev or binutils-devel")
+fprof_require(z z zlib.h "zlib1g-dev or zlib-devel")
 
 fprof_sources(sources .)
 add_library(fprof_fmt STATIC ${sources})

@@ -1,5 +1,4 @@
-# zstd offers contexts that never call malloc only to those who link it statically.
-fprof_require(zstd libzstd.a zstd.h libzstd-dev)
+include(../cmake/zstd.cmake)
 
 # These are compiled into the runtime too, so they may run in a signal handler of someone else's
 # process: no allocator, no stdio, no errno, no floating point.

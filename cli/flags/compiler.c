@@ -9,7 +9,7 @@
 #include <unistd.h>
 #include <wordexp.h>
 
-// Returns what the command prints, for the caller to free, or NULL after an error.
+// Returns what the command prints on both streams, for the caller to free, or NULL after an error.
 static char *output_of(const char *const *words, struct messages *messages) {
     int ends[2], status = 0;
     if (pipe2(ends, O_CLOEXEC) != 0) {
@@ -20,6 +20,7 @@ static char *output_of(const char *const *words, struct messages *messages) {
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
+    posix_spawn_file_actions_adddup2(&actions, ends[1], STDERR_FILENO);
     posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
     pid_t pid;
     int error = posix_spawnp(&pid, *words, &actions, NULL, (char *const *)words, environ);
@@ -34,8 +35,8 @@ static char *output_of(const char *const *words, struct messages *messages) {
         fail(messages, "cannot run %s: %s; name a compiler, as in fprof flags gcc", *words,
              strerror(error));
     else if (waitpid(pid, &status, 0) != pid || status || !has_text)
-        fail(messages, "%s does not answer -dM -E as gcc and clang do; is it such a compiler?",
-             *words);
+        fail(messages, "%s does not list its macros (-dM -E) as gcc and clang do%s%.*s", *words,
+             has_text ? ": " : "", has_text ? (int)strcspn(text, "\n") : 0, has_text ? text : "");
     else
         return text;
     free(text);

@@ -60,8 +60,10 @@ __attribute__((returns_nonnull)) void *array_grow(void *items, size_t *capacity,
 
 #define ARRAY_LAST(array) ((array).items[(array).count - 1])
 
-#define ARRAY_EACH(item, array) \
-    for (__auto_type item = (array).items; item && item < (array).items + (array).count; item++)
+// With __auto_type, gcc 8 would make the item const if the array is.
+#define ARRAY_EACH(item, array)                            \
+    for (__typeof__(*(array).items) *item = (array).items; \
+         item && item < (array).items + (array).count; item++)
 
 #define ARRAY_SORT(array, compare) \
     ((array).count ? qsort((array).items, (array).count, sizeof *(array).items, compare) : (void)0)
