@@ -5,7 +5,7 @@ fprof_require(z z zlib.h "zlib1g-dev or zlib-devel")
 
 fprof_sources(sources .)
 add_library(fprof_fmt STATIC ${sources})
-target_link_libraries(fprof_fmt PUBLIC fprof_raw fprof_dw fprof_elf fprof_iberty fprof_z)
+target_link_libraries(fprof_fmt PUBLIC fprof_raw fprof_dw fprof_elf fprof_iberty fprof_z m)
 
 set(script "${CMAKE_CURRENT_SOURCE_DIR}/writers/export/flamegraph.js")
 set_source_files_properties(writers/export/flamegraph.c PROPERTIES
