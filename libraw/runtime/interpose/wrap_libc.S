@@ -23,6 +23,12 @@ begin_function __wrap_vfork
     call fprof_internal_after_vfork
     mov %rax, 8(%rsp)
     pop %rax
+    test %eax, %eax
+    jnz 1f
+    // The child jumps, as glibc's does, and so leaves a hardware shadow stack as the parent needs it.
+    pop %rcx
+    notrack jmp *%rcx
+1:
 #else
     mov x0, x30
     .cfi_undefined x30
