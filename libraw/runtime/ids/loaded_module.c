@@ -1,7 +1,5 @@
 #include "libraw/runtime/ids/loaded_module.h"
 
-#include <dlfcn.h>
-#include <link.h>
 #include <sys/auxv.h>
 #include <sys/stat.h>
 
@@ -9,6 +7,8 @@
 #include "libraw/format/encoder.h"
 #include "libraw/os/clock.h"
 #include "libraw/runtime/ids/id_table.h"
+#include "libraw/runtime/ids/module_header.h"
+#include "libraw/runtime/support/mappings.h"
 
 static size_t round_up(size_t size, size_t alignment) {
     return (size + alignment - 1) & ~(alignment - 1);
@@ -30,28 +30,58 @@ static void find_build_id(struct loaded_module *module, const Elf64_Phdr *segmen
     }
 }
 
-bool loaded_module_find(uintptr_t address, struct loaded_module *module) {
-    struct dl_find_object found;
-    if (_dl_find_object((void *)address, &found) != 0)
-        return false;
-    const struct link_map *map = found.dlfo_link_map;
-    *module = (struct loaded_module){
-        .address = address, .bias = map->l_addr, .name = map->l_name, .is_program = !*map->l_name};
-
-    const Elf64_Ehdr *header = found.dlfo_map_start;
-    const Elf64_Phdr *segments = NULL;
-    size_t count = 0;
-    if (module->is_program) { // whose mapping need not start with its header
-        segments = (const void *)getauxval(AT_PHDR);
-        count = getauxval(AT_PHNUM);
-    } else if (memcmp(header->e_ident, ELFMAG, SELFMAG) == 0 &&
-               header->e_phoff + header->e_phnum * sizeof *segments <= getauxval(AT_PAGESZ)) {
-        segments = (const void *)((const char *)header + header->e_phoff);
-        count = header->e_phnum;
+// `in_first_page` is an address in the page that starts the module's file.
+static void read_segments(struct loaded_module *module, uintptr_t in_first_page) {
+    const Elf64_Phdr *first = module->segments, *end = first + module->segment_count;
+    uintptr_t page_mask = ~(getauxval(AT_PAGESZ) - 1);
+    while (first < end && first->p_type != PT_LOAD && first->p_type != PT_PHDR)
+        first++;
+    if (first < end && first->p_type == PT_PHDR)
+        module->bias = (uintptr_t)module->segments - first->p_vaddr;
+    else if (first < end)
+        module->bias = (in_first_page & page_mask) - (first->p_vaddr & page_mask);
+    for (const Elf64_Phdr *segment = module->segments; segment < end; segment++) {
+        uintptr_t start = module->bias + segment->p_vaddr;
+        if (segment->p_type == PT_DYNAMIC)
+            module->dynamic = (const void *)start;
+        if (segment->p_type == PT_LOAD) {
+            module->start = module->start ?: start & page_mask;
+            module->end = start + segment->p_memsz;
+        }
     }
-    for (size_t i = 0; i < count; i++)
-        if (segments[i].p_type == PT_NOTE)
-            find_build_id(module, &segments[i]);
+}
+
+static bool find_library(uintptr_t address, const Elf64_Dyn *program,
+                         struct loaded_module *module) {
+    struct module_header header;
+    if (!module_header_find(address, program, &header))
+        return false;
+    *module = (struct loaded_module){
+        .name = header.name,
+        .segments = (const void *)((const char *)header.elf + header.elf->e_phoff),
+        .segment_count = header.elf->e_phnum};
+    // patchelf may move the table out of the first page, and then it need not be mapped.
+    if (header.elf->e_phoff + header.elf->e_phnum * sizeof(Elf64_Phdr) > getauxval(AT_PAGESZ)) {
+        *module = (struct loaded_module){.name = header.name, .end = address + 1};
+        module->bias = module->start = (uintptr_t)header.elf;
+        return true;
+    }
+    read_segments(module, (uintptr_t)header.elf);
+    return loaded_module_holds(module, address);
+}
+
+bool loaded_module_find(uintptr_t address, struct loaded_module *module) {
+    *module = (struct loaded_module){.name = "",
+                                     .is_program = true,
+                                     .segments = (const void *)getauxval(AT_PHDR),
+                                     .segment_count = getauxval(AT_PHNUM)};
+    read_segments(module, (uintptr_t)module->segments);
+    if (!loaded_module_holds(module, address) && !find_library(address, module->dynamic, module))
+        return false;
+    module->address = address;
+    for (size_t i = 0; i < module->segment_count; i++)
+        if (module->segments[i].p_type == PT_NOTE)
+            find_build_id(module, &module->segments[i]);
 
     module->key = hash_bytes(HASH_SEED, &module->bias, sizeof module->bias);
     module->key = hash_bytes(module->key, module->name, strlen(module->name));
@@ -59,60 +89,37 @@ bool loaded_module_find(uintptr_t address, struct loaded_module *module) {
     return true;
 }
 
-static uintptr_t parse_hex(const char **at) {
-    uintptr_t value = 0;
-    for (const char *digit, *digits = "0123456789abcdef"; **at && (digit = strchr(digits, **at));
-         ++*at)
-        value = value << 4 | (uintptr_t)(digit - digits);
-    return value;
-}
+struct mapped_file {
+    uintptr_t address;
+    struct path path;
+    bool is_deleted;
+};
 
-// Takes the path from a line of /proc/self/maps, if that line covers the address.
-static bool path_in_line(const char *line, uintptr_t address, struct path *path) {
-    uintptr_t start = parse_hex(&line);
-    line++;
-    if (address < start || address >= parse_hex(&line) || !(line = strchr(line, '/')))
-        return false;
-    struct packer text = packer_over(path->text, sizeof path->text);
-    for (; *line && strcmp(line, " (deleted)") != 0; line++) {
-        bool is_newline = strncmp(line, "\\012", 4) == 0;
-        pack_byte(&text, is_newline ? '\n' : (uint8_t)*line);
-        line += is_newline ? 3 : 0;
+static bool note_file(void *context, const struct mapping *mapping) {
+    struct mapped_file *file = context;
+    if (file->address >= mapping->start && file->address < mapping->end) {
+        path_join(&file->path, mapping->path, "");
+        file->is_deleted = mapping->is_deleted;
     }
-    return *packer_text(&text);
-}
-
-// The kernel's name for the file is absolute, whatever the directory was when it was opened.
-static bool mapped_path(uintptr_t address, struct path *path) {
-    int fd = kernel_open("/proc/self/maps", O_RDONLY);
-    if (fd < 0)
-        return false;
-    char chunk[4096] = "", line[MAX_PATH_BYTES + 256];
-    struct packer text = packer_over(line, sizeof line);
-    bool found = false;
-    for (long size; !found && (size = KERNEL(SYS_read, fd, chunk, sizeof chunk)) > 0;) {
-        for (long i = 0; !found && i < size; i++) {
-            if (chunk[i] != '\n') {
-                pack_byte(&text, (uint8_t)chunk[i]);
-                continue;
-            }
-            found = *packer_text(&text) && path_in_line(line, address, path);
-            text = packer_over(line, sizeof line);
-        }
-    }
-    kernel_close(fd);
-    return found;
+    return file->address >= mapping->end;
 }
 
 void loaded_module_pack(const struct loaded_module *module, struct packer *packer) {
-    struct path path;
-    if (*module->name == '/' || !mapped_path(module->address, &path))
-        path_join(&path, module->is_program ? (char *)getauxval(AT_EXECFN) ?: "" : module->name,
-                  "");
-    struct module_identity identity = {
-        .path = path.text, .build_id = module->build_id, .build_id_size = module->build_id_size};
+    // The kernel's name for the file is absolute, whatever the directory was when it was opened.
+    struct mapped_file file = {.address = module->address};
+    if (*module->name != '/' || !module->build_id_size)
+        mappings_visit(note_file, &file);
+    if (*module->name == '/' || !*file.path.text)
+        path_join(&file.path,
+                  module->is_program ? (char *)getauxval(AT_EXECFN) ?: "" : module->name, "");
+    struct module_identity identity = {.path = file.path.text,
+                                       .build_id = module->build_id,
+                                       .build_id_size = module->build_id_size};
     struct stat status = {0};
-    if (!module->build_id_size && KERNEL(SYS_newfstatat, AT_FDCWD, path.text, &status, 0) == 0) {
+    if (!module->build_id_size && file.is_deleted) {
+        identity.file_size = identity.mtime_ns = 1; // whatever is there now must not match
+    } else if (!module->build_id_size &&
+               KERNEL(SYS_newfstatat, AT_FDCWD, file.path.text, &status, 0) == 0) {
         identity.file_size = (uint64_t)status.st_size;
         identity.mtime_ns = timespec_ns(status.st_mtim);
     }
