@@ -7,7 +7,8 @@ import re
 from collections import Counter
 from pathlib import Path
 
-from lab import LIBRARY_HEADERS, Lab
+from lab import Lab
+from workloads import LIBRARY_HEADERS
 
 Stack = list[tuple[str, str]]  # address and symbol, innermost first
 

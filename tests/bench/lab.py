@@ -1,49 +1,18 @@
 """Builds the workloads, and times commands."""
+import hashlib
 import json
+import math
 import os
 import statistics
 import subprocess
 import time
-from dataclasses import dataclass
+from collections.abc import Collection
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
-SOURCES = Path(__file__).resolve().parent
-JS = f"{SOURCES}/js.c", "/usr/share/duktape/duktape.c", "-I/usr/share/duktape", "-lm"
-JSON = f"{SOURCES}/json.cpp", "-pthread"
-INSTRUMENT = "-finstrument-functions"
-LIBRARY_HEADERS = "/include/c++/", "-gnu/c++/", "/lib/gcc/"
-# With these, the plain and the instrumented program have the same functions.
-CLANG = "clang", "-gdwarf-4", "-fno-optimize-sibling-calls"
-
-RECIPES = {
-    "floor.so": ("gcc", "-shared", "-fPIC", f"{SOURCES}/floor.c"),
-    "fib": ("gcc", INSTRUMENT, f"{SOURCES}/fib.c"),
-    "threads": ("gcc", INSTRUMENT, f"{SOURCES}/threads.c"),
-    "js": ("gcc", INSTRUMENT, *JS),
-    "json": ("g++", INSTRUMENT, *JSON),
-    "js-plain": (*CLANG, *JS),
-    "js-after-inlining": (*CLANG, f"{INSTRUMENT}-after-inlining", *JS),
-    "json-plain": ("g++", "-gdwarf-4", "-fno-ipa-icf", *JSON),
-    "json-recommended": (
-        "g++", INSTRUMENT, f"{INSTRUMENT}-exclude-file-list={','.join(LIBRARY_HEADERS)}", *JSON),
-}
-
-
-@dataclass
-class Times:
-    """Noise only adds, so the best time is the figure; the median shows how much there was."""
-    best: float
-    median: float
-
-    def __truediv__(self, other: "Times") -> "Times":
-        return Times(self.best / other.best, self.median / other.median)
-
-    def __sub__(self, other: "Times") -> "Times":
-        return Times(self.best - other.best, self.median - other.median)
-
-    def __mul__(self, factor: float) -> "Times":
-        return Times(self.best * factor, self.median * factor)
+from figures import Times
+from workloads import RECIPES
 
 
 class Lab:
@@ -51,17 +20,36 @@ class Lab:
 
     def __init__(self, build: Path, rounds: int) -> None:
         self.build = build
+        self.libdir = next(build.glob("lib*/**/libfprof.a")).parent
         self.rounds = rounds
         (build / "bench").mkdir(exist_ok=True)
         os.chdir(build / "bench")
         os.environ["PATH"] = f"{build}/bin:{os.environ['PATH']}"
 
     def program(self, name: str, *recipe: str) -> str:
-        recipe = recipe or RECIPES[name]
-        newest = max(Path(word).stat().st_mtime for word in recipe if Path(word).is_file())
-        if not Path(name).exists() or Path(name).stat().st_mtime < newest:
-            subprocess.run([*recipe, "-O2", "-g", "-o", name], check=True)
+        """A recipe is a compiler and its arguments, for the shell. By default it is in RECIPES."""
+        words = self.output(f"printf '%s\\n' {' '.join(recipe or RECIPES[name])}").splitlines()
+        # What goes into the program includes fprof's object for gcc's hooks.
+        inputs = [Path(word.removeprefix("-Wl,")) for word in words]
+        digest = hashlib.sha256(repr(words).encode() + b"".join(
+            path.read_bytes() for path in inputs if path.is_file())).hexdigest()
+        stamp = Path(f"{name}.recipe")
+        if not (Path(name).exists() and stamp.exists() and stamp.read_text() == digest):
+            subprocess.run([*words, "-O2", "-g", "-o", name], check=True)
+            stamp.write_text(digest)
         return f"./{name}"
+
+    def prepare(self, *names: str) -> list[str]:
+        """Builds several of RECIPES at once."""
+        with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+            return list(pool.map(self.program, names))
+
+    def size_for_a_second(self, command: str) -> int:
+        """The number of rounds, as its last argument, with which the command takes that long."""
+        size = 10
+        while (seconds := self.race(f"{command} {size}", rounds=2)[0].best) < 0.1:
+            size *= 4
+        return math.ceil(size * 1.15 / seconds)
 
     def floor(self, command: str) -> str:
         return f"LD_PRELOAD={self.program('floor.so')} {command}"
@@ -80,10 +68,17 @@ class Lab:
         self.output(f"{command} >/dev/null")
         return time.perf_counter() - start
 
-    def race(self, *commands: str, rounds: int = 0) -> list[Times]:
-        """The commands take turns, so that a slow spell of the machine hits them all."""
-        runs = [[self.seconds(each) for each in commands] for _ in range(rounds or self.rounds)]
-        return [Times(min(column), statistics.median(column)) for column in zip(*runs)]
+    def race(self, *commands: str, rounds: int = 0, slow: Collection[str] = ()) -> list[Times]:
+        """The commands take turns, so that a slow spell of the machine hits them all.
+
+        Those in `slow` take only every third turn.
+        """
+        runs: list[list[float]] = [[] for _ in commands]
+        for turn in range(rounds or self.rounds):
+            for times, command in zip(runs, commands):
+                if turn % 3 == 0 or command not in slow:
+                    times.append(self.seconds(command))
+        return [Times(min(times), statistics.median(times)) for times in runs]
 
     def megabytes(self, command: str) -> float:
         self.output(f"/usr/bin/time -f %M -o memory {command} >/dev/null")
