@@ -11,6 +11,8 @@ const struct format formats[] = {
     {"folded", "stacks for flamegraph.pl and speedscope", &folded_writer, NAMES_SHORT,
      "*.folded *.collapsed", false, false},
     {"flamegraph", "an interactive SVG", &flamegraph_writer, NAMES_SHORT, "*.svg", false, false},
+    {"pprof", "for pprof, with time and calls", &pprof_writer, NAMES_SHORT, "*.pb.gz *.pprof", true,
+     false},
     {"chrome", "a timeline in Chrome's JSON", &chrome_writer, NAMES_SHORT,
      "*.chrome.json *.trace.json", false, true},
     {"perfetto", "a timeline in Perfetto's protobuf", &perfetto_writer, NAMES_SHORT,
