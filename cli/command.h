@@ -22,6 +22,9 @@ enum command_bit {
     FOR_STACKS = 1 << 11,
     FOR_SLOWEST = 1 << 12,
     FOR_BROWSE = 1 << 13,
+
+    // Their first operand is a program, and all words after it are its own.
+    FOR_PROGRAMS = FOR_RECORD | FOR_FLAGS,
 };
 
 // Asks for a snapshot when a call or span that matches has lasted longer than this.
@@ -43,6 +46,12 @@ struct record_options {
     struct settings settings; // of the options; variables_merge adds those of the environment
 };
 
+struct diff_options {
+    bool has_versus;
+    size_t old_count; // the operands before --versus
+    double ignored_percent;
+};
+
 struct request {
     const struct command *command;
     text_array operands; // dumps, or the program and its arguments
@@ -51,6 +60,7 @@ struct request {
     bool per_thread, wants_help;
     bool has_names, has_ranking, has_timeline_limits; // rather than the defaults
     struct record_options record;
+    struct diff_options diff;
     struct report_options report;
     struct output_options output;
     struct messages messages;

@@ -10,8 +10,9 @@
 #include "libfmt/text/suggest.h"
 
 static command_list commands = {
-    &record_command, &top_command,     &tree_command, &replay_command,    &diff_command,
-    &info_command,   &convert_command, &view_command, &symbolize_command, NULL,
+    &flags_command,  &record_command,    &top_command,  &tree_command,
+    &replay_command, &diff_command,      &info_command, &convert_command,
+    &view_command,   &symbolize_command, NULL,
 };
 
 static struct choice command_choice(size_t index) {

@@ -102,7 +102,7 @@ bool request_parse(struct request *request, command_list commands, const struct 
                 return false;
         } else {
             ARRAY_PUSH(request->operands, *word);
-            has_options &= command->bit != FOR_RECORD; // the rest is the program's
+            has_options &= !(command->bit & FOR_PROGRAMS);
         }
     }
     return true;
@@ -120,6 +120,8 @@ void request_free(struct request *request) {
     free(filter->pids.items);
     free(request->report.symbols.paths.debug_dirs.items);
     free(request->report.symbols.source_maps.items);
+    ARRAY_EACH(gate, request->output.gates)
+        free(gate->pattern);
     free(request->output.gates.items);
     free(request->record.skip.items);
     free(request->record.keep.items);

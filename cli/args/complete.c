@@ -86,7 +86,7 @@ static void complete_argument(struct request *request, const text_array *words, 
         if (is_option) {
             has_options = i == cursor || strcmp(value, "--") != 0;
             option = option_in_word(request->command, value, &value);
-        } else if (!awaiting && request->command->bit == FOR_RECORD && i <= cursor) {
+        } else if (!awaiting && request->command->bit & FOR_PROGRAMS && i <= cursor) {
             printf("command\n%zu\n", i + 1);
             return;
         }

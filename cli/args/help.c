@@ -15,8 +15,8 @@ void help_put_overview(FILE *out, command_list commands) {
     for (const struct command *const *command = commands; *command; command++)
         fprintf(out, "  %-10s %s\n", (*command)->name, (*command)->summary);
     fputs("\nExample:\n"
-          "  gcc -O2 -g -finstrument-functions app.c -o app\n"
-          "  fprof record -- ./app\n"
+          "  gcc -O2 -g $(fprof flags gcc) app.c -o app\n"
+          "  fprof record --max-overhead 5% -- ./app\n"
           "  fprof top\n\n"
           "More: fprof COMMAND --help, fprof --version, man fprof\n",
           out);

@@ -90,6 +90,7 @@ TAKE(take_lines, value_count(value, 0, &request->output.max_lines))
 TAKE(take_depth, value_count(value, 1, &request->output.outline.max_depth))
 TAKE(take_tail, value_count(value, 1, &request->output.tail))
 TAKE(take_min_percent, value_percent(value, &request->output.outline.min_percent))
+TAKE(take_ignore_below, value_percent(value, &request->diff.ignored_percent))
 TAKE(take_window, value_window(value, &request->report.filter))
 TAKE(take_columns, request->has_ranking = value_columns(value, &request->output.ranking))
 TAKE(take_budget, request->has_timeline_limits = value_size(value, &request->output.budget))
@@ -119,6 +120,13 @@ static bool take_setting(struct request *request, struct value value) {
 static bool take_snapshot_rule(struct request *request, struct value value) {
     ARRAY_PUSH(request->record.snapshot_rules, (struct snapshot_rule){0});
     return value_snapshot_rule(value, &ARRAY_LAST(request->record.snapshot_rules));
+}
+
+static bool take_versus(struct request *request, struct value value) {
+    if (request->diff.has_versus)
+        return fail(value.messages, "--versus may be given only once");
+    request->diff.old_count = request->operands.count;
+    return request->diff.has_versus = true;
 }
 
 static bool take_gate(struct request *request, struct value value) {
@@ -206,8 +214,14 @@ const struct option_spec option_specs[] = {
      FOR_TREE, take_min_percent},
     {"callers", 0, NULL, "bottom-up; with --focus, who calls that function", FOR_TREE, take_callers},
     {"tail", 0, "N", "each thread's last N calls, and its final stack", FOR_REPLAY, take_tail},
-    {"fail-if", 0, "'calls>5%'", "exit 3 if calls, self or total grew by more", FOR_DIFF, take_gate},
-    {"per-thread", 0, NULL, "a report for each thread", FOR_TOP | FOR_TREE, take_per_thread},
+    {"versus", 0, NULL, "stands between several old and new runs", FOR_DIFF, take_versus},
+    {"fail-if", 0, "'calls>5%'",
+     "exit 3 if calls, self or total grew by more; add 'in PATTERN' or 'overall' to say where",
+     FOR_DIFF, take_gate},
+    {"ignore-below", 0, "P%", "ignore rows under this share on both sides",
+     FOR_DIFF, take_ignore_below},
+    {"per-thread", 0, NULL, "a report for each thread",
+     FOR_TOP | FOR_TREE | FOR_REPLAY, take_per_thread},
     {"per-thread", 0, NULL, "a file for each thread: FILE-01, FILE-02 and so on",
      FOR_CONVERT, take_per_thread},
     {"budget", 0, "SIZE", "keep the longest calls that fit (80MB); 0 keeps all",

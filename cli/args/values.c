@@ -11,16 +11,16 @@ enum { LEAST_BARE_SIZE = 4096 };
 
 #define BLANKS " \t\r\n"
 
-static char *trimmed(const char *text, size_t length) {
-    for (; length && strchr(BLANKS, *text); length--)
-        text++;
-    while (length && strchr(BLANKS, text[length - 1]))
-        length--;
-    return checked(strndup(text, length));
+static bool is_blank(const char *text) {
+    return !*skip_blanks(text);
 }
 
-static bool is_blank(const char *text) {
-    return !text[strspn(text, BLANKS)];
+static char *trimmed(const char *text, size_t length) {
+    AUTO_FREE char *part = checked(strndup(text, length));
+    const char *start = skip_blanks(part), *end = start;
+    while (!is_blank(end))
+        end = skip_blanks(end) + 1;
+    return checked(strndup(start, (size_t)(end - start)));
 }
 
 bool value_refuse(struct value value, const char *expected) {
@@ -38,12 +38,19 @@ bool value_count(struct value value, size_t least, size_t *count) {
                         least ? "a whole number above 0, such as 10" : "a whole number such as 10");
 }
 
-static bool parse_percent(const char *text, bool needs_sign, double *percent) {
+// Returns what follows the number and its sign, or NULL.
+static const char *read_percent(const char *text, bool needs_sign, double *percent) {
     char *end;
-    *percent = strtod(text, &end);
-    const char *sign = end + strspn(end, BLANKS);
-    return end != text && isfinite(*percent) && *percent >= 0 && is_blank(sign + (*sign == '%')) &&
-           (*sign == '%' || !needs_sign || *percent == 0);
+    *percent = strtod(skip_blanks(text), &end);
+    const char *sign = skip_blanks(end);
+    bool is_valid = end != skip_blanks(text) && isfinite(*percent) && *percent >= 0 &&
+                    (*sign == '%' || !needs_sign || *percent == 0);
+    return is_valid ? skip_blanks(sign + (*sign == '%')) : NULL;
+}
+
+static bool parse_percent(const char *text, bool needs_sign, double *percent) {
+    const char *rest = read_percent(text, needs_sign, percent);
+    return rest && !*rest;
 }
 
 bool value_percent(struct value value, double *percent) {
@@ -99,14 +106,25 @@ bool value_snapshot_rule(struct value value, struct snapshot_rule *rule) {
            value_refuse(value, "a pattern and a duration, in quotes, such as 'handle>50ms'");
 }
 
+// Takes what follows a gate's limit.
+static bool parse_scope(const char *text, struct gate *gate) {
+    const char *after_in = skip_word(text, "in");
+    if (after_in && skip_blanks(after_in) != after_in && !is_blank(after_in))
+        gate->pattern = trimmed(after_in, strlen(after_in));
+    gate->is_overall = is_word(text, "overall");
+    return !*text || gate->pattern || gate->is_overall;
+}
+
 bool value_gate(struct value value, struct gate *gate) {
     size_t length = strcspn(value.text, ">");
     AUTO_FREE char *name = trimmed(value.text, length);
-    for (gate->figure = 0; value.text[length] && gate->figure < GATED_FIGURES; gate->figure++)
-        if (strcasecmp(name, gated_figure_names[gate->figure]) == 0 &&
-            parse_percent(value.text + length + 1, true, &gate->percent))
+    const char *scope =
+        value.text[length] ? read_percent(value.text + length + 1, true, &gate->percent) : NULL;
+    for (gate->figure = 0; scope && gate->figure < GATED_FIGURES; gate->figure++)
+        if (strcasecmp(name, gated_figure_names[gate->figure]) == 0 && parse_scope(scope, gate))
             return true;
-    return value_refuse(value, "calls, self or total and a limit, in quotes, such as 'calls>5%'");
+    return value_refuse(value, "calls, self or total and a limit, in quotes, such as 'calls>5%', "
+                               "'self>20% in parse' or 'total>10% overall'");
 }
 
 char *choices_text(struct choice (*choice)(size_t index)) {

@@ -5,135 +5,226 @@
 
 #include "libfmt/text/text.h"
 
-const char *const gated_figure_names[GATED_FIGURES] = {"self", "total", "calls"};
+// How often unchanged code may have any row that stands out in one direction.
+#define FALSE_ALARM_CHANCE 0.01
 
-struct side {
-    const struct profile *profile;
-    bool *is_matched; // for each of the profile's figures
-};
+const char *const gated_figure_names[GATED_FIGURES] = {"self", "total", "calls"};
 
 // Surest first; each takes what is left over. A label depends on what namesakes a build has, and
 // may hold a line that has moved.
 enum key { KEY_SYMBOL_AND_FILE, KEY_LABEL, KEY_NAME_AND_FILE, KEY_NAME, KEYS };
 
-static bool has_module(const struct dump *dump, const struct dump *other, uint32_t function) {
-    uint32_t module = other->functions.items[function].module;
-    if (module == NO_INDEX)
-        return false;
-    const struct interned *packed = &other->packed_modules.entries.items[module];
-    return intern_find(&dump->packed_modules, packed->bytes, packed->size) != NO_INDEX;
-}
+// Finds the changes of earlier runs that the rows of one more run belong to.
+struct pairing {
+    struct comparison *comparison;
+    const struct profile *profile;
+    uint32_t *change_of; // for each row
+    bool *is_taken;      // for each earlier change
+};
 
-static char *key_of(const struct side *side, const struct side *other, size_t index, enum key key) {
-    const struct row *row =
-        &side->profile->rows->list.items[side->profile->figures.items[index].row];
-    struct symbols *symbols = side->profile->trace->symbols;
-    const char *name = key == KEY_SYMBOL_AND_FILE ? symbols_names(symbols, row->function)->raw
-                       : key == KEY_LABEL         ? row->label
-                                                  : row->name;
-    // Only a new build can move a function to another file.
-    bool may_have_moved =
-        (key == KEY_LABEL || key == KEY_NAME) &&
-        !has_module(&other->profile->trace->dump, &side->profile->trace->dump, row->function);
+// Only a new build can move a function to another file.
+static char *key_of(const struct trace *trace, const struct row *row, enum key key,
+                    bool is_same_build) {
+    const char *name = key == KEY_SYMBOL_AND_FILE
+                           ? symbols_names(trace->symbols, row->function)->raw
+                       : key == KEY_LABEL ? row->label
+                                          : row->name;
+    bool may_have_moved = (key == KEY_LABEL || key == KEY_NAME) && !is_same_build;
     return format_text(
         "%s\n%s", name,
-        may_have_moved ? "" : path_name(symbols_place(symbols, row->function).file ?: ""));
+        may_have_moved ? "" : path_name(symbols_place(trace->symbols, row->function).file ?: ""));
 }
 
-static void add_to(struct change *change, struct side *sides, size_t side, size_t index) {
-    const struct row_figures *figures = &sides[side].profile->figures.items[index];
-    sides[side].is_matched[index] = change->is_present[side] = true;
-    change->label = sides[side].profile->rows->list.items[figures->row].label;
-    change->values[side][GATE_SELF] = figures->self_ns;
-    change->values[side][GATE_TOTAL] = figures->total_ns;
-    change->values[side][GATE_CALLS] = figures->calls;
+bool trace_has_module_of(const struct trace *trace, const struct trace *other, uint32_t function) {
+    uint32_t module = other->dump.functions.items[function].module;
+    if (module == NO_INDEX)
+        return false;
+    const struct interned *packed = &other->dump.packed_modules.entries.items[module];
+    return intern_find(&trace->dump.packed_modules, packed->bytes, packed->size) != NO_INDEX;
 }
 
-// Pairs the rows whose key each side has exactly once.
-static void match_by(change_array *changes, struct side *sides, enum key key) {
-    struct holders {
-        size_t counts[SIDES], indices[SIDES];
-    };
-    struct intern_table keys = {0};
-    ARRAY(struct holders) holders = {0};
-    for (size_t side = 0; side < SIDES; side++) {
-        for (size_t i = 0; i < sides[side].profile->figures.count; i++) {
-            if (sides[side].is_matched[i])
-                continue;
-            AUTO_FREE char *text = key_of(&sides[side], &sides[!side], i, key);
-            uint32_t index = intern_text_index(&keys, text);
-            if (index >= holders.count)
-                ARRAY_PUSH(holders, (struct holders){0});
-            holders.items[index].counts[side]++;
-            holders.items[index].indices[side] = i;
+static bool was_built_before(const struct pairing *pairing, const struct row *row) {
+    ARRAY_EACH(run, pairing->comparison->runs)
+        if (trace_has_module_of(run->trace, pairing->profile->trace, row->function))
+            return true;
+    return false;
+}
+
+struct holders {
+    size_t count;
+    uint32_t index; // of the last
+};
+
+struct key_use {
+    struct holders changes, rows;
+};
+
+struct key_table {
+    struct intern_table keys;
+    ARRAY(struct key_use) uses;
+};
+
+// Frees the key.
+static struct key_use *use_of(struct key_table *table, char *key) {
+    uint32_t index = intern_text_index(&table->keys, key);
+    free(key);
+    if (index >= table->uses.count)
+        ARRAY_PUSH(table->uses, (struct key_use){0});
+    return &table->uses.items[index];
+}
+
+static void hold(struct holders *holders, uint32_t index) {
+    *holders = (struct holders){holders->count + 1, index};
+}
+
+// Pairs a row with a change if no other of either has the same key.
+static void pair_by(const struct pairing *pairing, enum key key) {
+    const struct profile *profile = pairing->profile;
+    struct key_table table = {0};
+    for (uint32_t i = 0; i < pairing->comparison->changes.count; i++) {
+        const struct change *change = &pairing->comparison->changes.items[i];
+        if (pairing->is_taken[i])
+            continue;
+        bool is_same = trace_has_module_of(profile->trace, change->trace, change->row->function);
+        hold(&use_of(&table, key_of(change->trace, change->row, key, is_same))->changes, i);
+    }
+    ARRAY_EACH(figures, profile->figures) {
+        const struct row *row = &profile->rows->list.items[figures->row];
+        if (pairing->change_of[figures->row] != NO_INDEX)
+            continue;
+        bool is_same = was_built_before(pairing, row);
+        hold(&use_of(&table, key_of(profile->trace, row, key, is_same))->rows, figures->row);
+    }
+    ARRAY_EACH(use, table.uses) {
+        if (use->changes.count == 1 && use->rows.count == 1) {
+            pairing->change_of[use->rows.index] = use->changes.index;
+            pairing->is_taken[use->changes.index] = true;
         }
     }
-    ARRAY_EACH(holder, holders) {
-        if (holder->counts[BEFORE] == 1 && holder->counts[AFTER] == 1) {
-            ARRAY_PUSH(*changes, (struct change){0});
-            for (size_t side = 0; side < SIDES; side++)
-                add_to(&ARRAY_LAST(*changes), sides, side, holder->indices[side]);
-        }
-    }
-    free(holders.items);
-    intern_table_free(&keys);
+    free(table.uses.items);
+    intern_table_free(&table.keys);
 }
 
-static void match(change_array *changes, struct side *sides) {
+static void add_figures(struct change *change, enum side side, const struct row_figures *figures) {
+    series_add(&change->series[side][GATE_SELF], figures->self_ns);
+    series_add(&change->series[side][GATE_TOTAL], figures->total_ns);
+    series_add(&change->series[side][GATE_CALLS], figures->calls);
+}
+
+static void add_missed_runs(struct change *change, const size_t *run_counts) {
+    for (enum side side = 0; side < SIDES; side++)
+        while (change->series[side][GATE_SELF].count < run_counts[side])
+            add_figures(change, side, &(struct row_figures){0});
+}
+
+void comparison_add(struct comparison *comparison, enum side side, const struct profile *profile) {
+    size_t row_count = profile->rows->list.count;
+    uint32_t *change_of = allocate_zeroed(row_count, sizeof *change_of);
+    for (size_t i = 0; i < row_count; i++)
+        change_of[i] = NO_INDEX;
+    AUTO_FREE bool *is_taken = allocate_zeroed(comparison->changes.count, sizeof *is_taken);
     for (enum key key = 0; key < KEYS; key++)
-        match_by(changes, sides, key);
-    for (size_t side = 0; side < SIDES; side++) {
-        for (size_t i = 0; i < sides[side].profile->figures.count; i++) {
-            if (!sides[side].is_matched[i]) {
-                ARRAY_PUSH(*changes, (struct change){0});
-                add_to(&ARRAY_LAST(*changes), sides, side, i);
-            }
+        pair_by(&(struct pairing){comparison, profile, change_of, is_taken}, key);
+
+    ARRAY_EACH(figures, profile->figures) {
+        if (change_of[figures->row] == NO_INDEX) {
+            change_of[figures->row] = (uint32_t)comparison->changes.count;
+            ARRAY_PUSH(comparison->changes, (struct change){0});
         }
+        struct change *change = &comparison->changes.items[change_of[figures->row]];
+        change->trace = profile->trace;
+        change->row = &profile->rows->list.items[figures->row];
+        change->label = change->row->label;
+        change->is_present[side] = true;
+        add_figures(change, side, figures);
     }
+    comparison->whole.label = "the run";
+    comparison->whole.is_present[side] = true;
+    add_figures(&comparison->whole, side,
+                &(struct row_figures){.calls = profile->calls,
+                                      .self_ns = profile->total_ns,
+                                      .total_ns = profile->total_ns});
+    ARRAY_PUSH(comparison->runs, (struct compared_run){profile->trace, profile->rows, change_of});
+    comparison->run_counts[side]++;
+    ARRAY_EACH(change, comparison->changes)
+        add_missed_runs(change, comparison->run_counts);
+}
+
+void comparison_free(struct comparison *comparison) {
+    ARRAY_EACH(run, comparison->runs)
+        free(run->change_of);
+    free(comparison->runs.items);
+    free(comparison->changes.items);
+}
+
+bool comparison_has_spread(const struct comparison *comparison) {
+    return comparison->runs.count > SIDES;
+}
+
+bool comparison_ignores(const struct comparison *comparison, const struct change *change,
+                        enum gated_figure figure) {
+    for (enum side side = 0; side < SIDES; side++)
+        if (100 * change->series[side][figure].sum >=
+            comparison->ignored_percent * comparison->whole.series[side][figure].sum)
+            return false;
+    return true;
+}
+
+bool comparison_judges(const struct comparison *comparison, const struct change *change,
+                       enum gated_figure figure) {
+    return change->is_present[BEFORE] && change->is_present[AFTER] &&
+           !comparison_ignores(comparison, change, figure);
+}
+
+size_t comparison_count_judged(const struct comparison *comparison, enum gated_figure figure) {
+    size_t count = 1;
+    ARRAY_EACH(change, comparison->changes)
+        count += comparison_judges(comparison, change, figure);
+    return count;
+}
+
+uint64_t change_value(const struct change *change, enum side side, enum gated_figure figure) {
+    return series_mean(&change->series[side][figure]);
 }
 
 uint64_t change_size(const struct change *change, enum gated_figure figure) {
-    uint64_t before = change->values[BEFORE][figure], after = change->values[AFTER][figure];
+    uint64_t before = change_value(change, BEFORE, figure),
+             after = change_value(change, AFTER, figure);
     return after > before ? after - before : before - after;
 }
 
 static int largest_first(const void *first, const void *second, void *context) {
-    const struct change *a = first, *b = second;
+    const struct change *a = *(const struct change *const *)first,
+                        *b = *(const struct change *const *)second;
     enum gated_figure figure = *(const enum gated_figure *)context;
     int order = COMPARE(change_size(b, figure), change_size(a, figure));
     order = order ?: COMPARE(change_size(b, GATE_CALLS), change_size(a, GATE_CALLS));
     return order ?: strcmp(a->label, b->label);
 }
 
+void change_list_sort(change_list *list, enum gated_figure figure) {
+    if (list->count)
+        qsort_r(list->items, list->count, sizeof(const struct change *), largest_first, &figure);
+}
+
 double change_percent(const struct change *change, enum gated_figure figure) {
-    double before = (double)change->values[BEFORE][figure],
-           after = (double)change->values[AFTER][figure];
+    double before = (double)change_value(change, BEFORE, figure),
+           after = (double)change_value(change, AFTER, figure);
     return before == after ? 0 : before > 0 ? 100 * (after - before) / before : (double)INFINITY;
+}
+
+struct short_text change_spread_text(const struct change *change, enum gated_figure figure) {
+    double percent =
+        spread_percent(&change->series[BEFORE][figure], &change->series[AFTER][figure]);
+    return percent >= 999.5 ? format_short(">999%%")
+                            : format_short("±%.*f%%", percent > 0 && percent < 9.95, percent);
+}
+
+bool change_stands_out(const struct change *change, enum gated_figure figure, size_t judged_rows) {
+    return chance_of_difference(&change->series[BEFORE][figure], &change->series[AFTER][figure]) <
+           FALSE_ALARM_CHANCE / (double)judged_rows;
 }
 
 struct short_text figure_text(uint64_t value, enum gated_figure figure) {
     return figure == GATE_CALLS ? format_short("%" PRIu64, value) : format_duration(value);
-}
-
-void comparison_build(struct comparison *comparison, const struct profile *before,
-                      const struct profile *after, enum gated_figure order) {
-    *comparison = (struct comparison){.run = {.label = "the run", .is_present = {true, true}}};
-    struct side sides[SIDES] = {{.profile = before}, {.profile = after}};
-    for (size_t side = 0; side < SIDES; side++) {
-        const struct profile *profile = sides[side].profile;
-        uint64_t *values = comparison->run.values[side];
-        values[GATE_SELF] = values[GATE_TOTAL] = profile->total_ns;
-        values[GATE_CALLS] = profile->calls;
-        sides[side].is_matched = allocate_zeroed(profile->figures.count, sizeof(bool));
-    }
-    change_array *changes = &comparison->changes;
-    match(changes, sides);
-    if (changes->count)
-        qsort_r(changes->items, changes->count, sizeof *changes->items, largest_first, &order);
-    for (size_t side = 0; side < SIDES; side++)
-        free(sides[side].is_matched);
-}
-
-void comparison_free(struct comparison *comparison) {
-    free(comparison->changes.items);
 }

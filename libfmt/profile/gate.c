@@ -1,30 +1,129 @@
 #include "libfmt/profile/gate.h"
 
 #include "libfmt/query/caveats.h"
+#include "libfmt/query/pattern.h"
 
 enum { MAX_NAMED_FAILURES = 10 };
 
-static void check_gate(const struct change *change, const struct gate *gate, size_t *failures,
-                       struct messages *messages) {
-    if (change->is_present[BEFORE] && change->is_present[AFTER] &&
-        change_percent(change, gate->figure) > gate->percent && ++*failures <= MAX_NAMED_FAILURES)
-        warn_user(messages, "%s>%g%% fails: %s went from %s to %s",
-                  gated_figure_names[gate->figure], gate->percent, change->label,
-                  figure_text(change->values[BEFORE][gate->figure], gate->figure).text,
-                  figure_text(change->values[AFTER][gate->figure], gate->figure).text);
+struct judge {
+    const struct comparison *comparison;
+    struct messages *messages;
+    size_t failures;
+};
+
+// The caller frees it.
+static char *gate_text(const struct gate *gate) {
+    return format_text("%s>%g%%%s%s", gated_figure_names[gate->figure], gate->percent,
+                       gate->is_overall ? " overall"
+                       : gate->pattern  ? " in "
+                                        : "",
+                       gate->pattern ?: "");
 }
 
-bool gates_trip(const gate_array *gates, const struct comparison *comparison,
-                struct messages *messages) {
-    size_t failures = 0;
-    ARRAY_EACH(gate, *gates) {
-        check_gate(&comparison->run, gate, &failures, messages);
-        ARRAY_EACH(change, comparison->changes)
-            check_gate(change, gate, &failures, messages);
+// The caller frees it.
+static char *change_text(const struct judge *judge, const struct change *change,
+                         enum gated_figure figure) {
+    bool has_spread = comparison_has_spread(judge->comparison);
+    bool is_unresolved = figure == GATE_SELF && change->is_unresolved;
+    return format_text("%s went from %s to %s%s%s%s", change->label,
+                       figure_text(change_value(change, BEFORE, figure), figure).text,
+                       figure_text(change_value(change, AFTER, figure), figure).text,
+                       has_spread ? ", with a spread of " : "",
+                       has_spread ? change_spread_text(change, figure).text : "",
+                       is_unresolved ? " (~: " UNRESOLVED_TEXT ")" : "");
+}
+
+static void check_rows(struct judge *judge, const struct gate *gate, const change_list *rows) {
+    AUTO_FREE char *rule = gate_text(gate);
+    const struct change *doubtful = NULL; // the largest that is over the limit, but may be chance
+    ARRAY_EACH(row, *rows) {
+        if (change_percent(*row, gate->figure) <= gate->percent)
+            continue;
+        if (comparison_has_spread(judge->comparison) &&
+            !change_stands_out(*row, gate->figure, rows->count)) {
+            doubtful = doubtful ?: *row;
+        } else if (++judge->failures <= MAX_NAMED_FAILURES) {
+            AUTO_FREE char *text = change_text(judge, *row, gate->figure);
+            warn_user(judge->messages, "%s fails: %s", rule, text);
+        }
     }
-    if (failures > MAX_NAMED_FAILURES)
-        warn_user(messages, "%zu more figures fail", failures - MAX_NAMED_FAILURES);
-    return failures > 0;
+    if (doubtful) {
+        AUTO_FREE char *text = change_text(judge, doubtful, gate->figure);
+        warn_user(judge->messages, "%s needs more runs to tell a change from chance: %s", rule,
+                  text);
+    }
+}
+
+// For each change, whether the pattern stands for it in any run. The caller frees it.
+static bool *find_matches(const struct comparison *comparison, const char *pattern,
+                          bool *is_any_skipped) {
+    bool *matches = allocate_zeroed(comparison->changes.count, sizeof *matches);
+    ARRAY_EACH(run, comparison->runs) {
+        index_array found = pattern_find(run->trace, PATTERN_OF_NAMES, pattern);
+        ARRAY_EACH(function, found) {
+            uint32_t change = run->change_of[run->rows->row_of[*function]];
+            if (change != NO_INDEX)
+                matches[change] = true;
+            *is_any_skipped |= run->trace->dump.functions.items[*function].skipped != SKIP_NONE;
+        }
+        free(found.items);
+    }
+    return matches;
+}
+
+// Fails if there is nothing to judge, or a renamed function would leave its gate open for good.
+static bool choose_matching_rows(const struct judge *judge, const struct gate *gate,
+                                 change_list *rows) {
+    const struct comparison *comparison = judge->comparison;
+    bool is_any_skipped = false, has_match = false, has_pair = false;
+    AUTO_FREE bool *matches = find_matches(comparison, gate->pattern, &is_any_skipped);
+    ARRAY_EACH(change, comparison->changes) {
+        if (!matches[change - comparison->changes.items])
+            continue;
+        has_match = true;
+        has_pair |= change->is_present[BEFORE] && change->is_present[AFTER];
+        if (comparison_judges(comparison, change, gate->figure))
+            ARRAY_PUSH(*rows, change);
+    }
+    AUTO_FREE char *rule = gate_text(gate);
+    if (has_pair && !rows->count)
+        warn_user(judge->messages, "%s passes only because of --ignore-below", rule);
+    if (has_pair)
+        return true;
+    if (is_any_skipped || has_match)
+        return fail(judge->messages, "--fail-if cannot judge '%s': %s", rule,
+                    is_any_skipped ? "that function was skipped; record with --keep for it"
+                                   : "only one side has such a function");
+    AUTO_FREE char *hint =
+        pattern_hint(ARRAY_LAST(comparison->runs).trace, PATTERN_OF_NAMES, gate->pattern);
+    return fail(judge->messages, "--fail-if cannot judge '%s': the pattern matches no calls%s",
+                rule, hint);
+}
+
+static bool choose_rows(const struct judge *judge, const struct gate *gate, change_list *rows) {
+    if (gate->pattern)
+        return choose_matching_rows(judge, gate, rows);
+    ARRAY_PUSH(*rows, &judge->comparison->whole);
+    ARRAY_EACH(change, judge->comparison->changes)
+        if (!gate->is_overall && comparison_judges(judge->comparison, change, gate->figure))
+            ARRAY_PUSH(*rows, change);
+    return true;
+}
+
+enum verdict gates_judge(const gate_array *gates, const struct comparison *comparison,
+                         struct messages *messages) {
+    struct judge judge = {comparison, messages, 0};
+    bool is_known = true;
+    ARRAY_EACH(gate, *gates) {
+        change_list rows = {0};
+        is_known &= choose_rows(&judge, gate, &rows);
+        change_list_sort(&rows, gate->figure);
+        check_rows(&judge, gate, &rows);
+        free(rows.items);
+    }
+    if (judge.failures > MAX_NAMED_FAILURES)
+        warn_user(messages, "%zu more figures fail", judge.failures - MAX_NAMED_FAILURES);
+    return !is_known ? VERDICT_UNKNOWN : judge.failures ? VERDICT_FAILED : VERDICT_PASSED;
 }
 
 bool gates_can_judge(const struct profile *profile, const struct read_log *log) {

@@ -39,7 +39,7 @@ def recorded(module_work):
     (["tree", "--focus", "--callers"], "--focus needs a value"),
     (["record", "-o", "--", "./program"], "-o needs a value"),
     (["convert", "-o", ""], "the name of a file"),
-    (["convert", "--to", "svg"], "callgrind, json, csv, folded, flamegraph, chrome or perfetto"),
+    (["convert", "--to", "svg"], "json, csv, folded, flamegraph, pprof, chrome or perfetto"),
     (["top", "--columns", "self,tootal"], "not 'tootal'"),
     (["top", "--columns", ","], "self, self%"),
     (["top", "--sysroot", "fprof.out"], "a directory"),
@@ -63,7 +63,8 @@ def recorded(module_work):
       for size in ("80", "0.1", "2X", "-1M", "", "9" * 30 + "G")),
     *((["top", "--time", window], "such as 10ms..1.5s")
       for window in ("1..2", "1..2s", "1s", "1s-2s", "1s...2s")),
-    *((["diff", "--fail-if", gate], "'calls>5%'") for gate in ("calls", "calls>5", "max>5%")),
+    *((["diff", "--fail-if", gate], "'calls>5%'") for gate in (
+        "calls", "calls>5", "max>5%", "calls>5% in", "calls>5% parse", "calls>5% inside")),
 ], ids=str)
 def test_a_mistake_gets_one_line_of_advice(recorded, words, advice):
     done = recorded.fprof(*words, status=2)

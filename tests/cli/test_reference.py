@@ -5,7 +5,7 @@ import pytest
 
 from support.workspace import LINKED, ROOT
 
-COMMANDS = ["record", "top", "tree", "replay", "diff", "info", "convert", "view", "symbolize"]
+COMMANDS = "flags record top tree replay diff info convert view symbolize".split()
 OPTION = r"--[a-z][a-z-]*"
 OPTION_ROW = r"""^ +\{"([a-z-]+)", (?:0|'\w'),"""
 
@@ -112,7 +112,7 @@ def test_help_fits_a_screen_and_has_an_example_that_parses(work, words):
     done = work.fprof(*words)
     lines = done.stdout.splitlines()
     assert done.stderr == "" and len(lines) < 24 and max(map(len, lines)) <= 80
-    example = re.search(r"^Example:[\s\S]*?(fprof [^|\n]*)", done.stdout, re.M)[1]
+    example = re.search(r"^Example:[\s\S]*?((?:gcc|fprof) [^|\n]*)", done.stdout, re.M)[1]
     (work / "board/rootfs").mkdir(parents=True)
     done = work.run("sh", "-c", example, status=None, env={"HOME": work.path})
     assert "No such file" in done.stderr and done.returncode in (1, 127)

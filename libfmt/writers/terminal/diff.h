@@ -3,4 +3,6 @@
 
 #include "libfmt/writers/writers.h"
 
-void write_diff(const struct comparison *comparison, const struct output_options *options);
+// `skipped_count` is how many functions were hidden because a run had skipped them.
+void write_diff(const struct comparison *comparison, size_t skipped_count,
+                const struct output_options *options);
