@@ -166,6 +166,37 @@ def test_a_sysroot_stands_for_the_root_of_another_machine(work, where):
     assert_named(work, "--sysroot", f"{work / root}/")
 
 
+@pytest.mark.parametrize("is_whole", [False, True])
+def test_a_debug_directory_is_searched_by_build_id_under_any_name(work, is_whole):
+    build(work, name="other", output="symbols/older")
+    build(work)
+    record(work)
+    if is_whole:
+        move(work, "program", "symbols/1.2/x86 64/app-1.2")
+    else:
+        strip_to(work, "symbols/1.2/x86 64/app-1.2.sym")
+    os.mkfifo(work / "symbols/pipe")
+    (work / "symbols/loop").symlink_to(".")
+    assert_named(work, "--debug-dir", "symbols")
+    (work / "program").unlink(missing_ok=True)
+    assert_named(work, "--debug-dir", "symbols")
+
+
+@pytest.mark.parametrize("target", ["/opt/app", "../" * 30 + "opt/app", "/current/./app"])
+def test_links_in_a_sysroot_stay_inside_it(work, target):
+    build(work)
+    record(work)
+    move(work, "program", "root/opt/app")
+    (work / "root/current").symlink_to("/opt")
+    link = work / f"root/{work.path}/program"
+    link.parent.mkdir(parents=True)
+    link.symlink_to(target)
+    assert_named(work, "--sysroot", "root")
+    link.unlink()
+    link.symlink_to(work / "program")  # which under the root is the link itself
+    assert_unnamed(work, "is missing", "--sysroot", "root")
+
+
 @pytest.mark.parametrize("target", ["aarch64", "i386", "powerpc64", "riscv64"])
 def test_a_file_of_another_architecture(work, target):
     work.compile(work.write("main.c", SOURCE.format(name="first")), f"--target={target}-linux-gnu",
