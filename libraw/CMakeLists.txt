@@ -5,6 +5,9 @@ include(../cmake/zstd.cmake)
 fprof_sources(shared_sources os format config store)
 
 add_subdirectory(runtime)
+# Before glibc 2.34 these are libraries of their own. Since then they are empty.
+target_link_libraries(fprof_shared PRIVATE dl pthread)
+target_link_options(fprof_static INTERFACE -pthread)
 
 if(NOT FPROF_RUNTIME_ONLY)
   fprof_sources(sources base reader)
