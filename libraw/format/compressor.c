@@ -6,10 +6,11 @@
 // zstd has changed the names of these values, but not the numbers.
 enum { HUFFMAN_ALWAYS = 1, HUFFMAN_NEVER = 2 };
 
-// Below this a Huffman table saves a few bytes, and takes much of what a short thread costs.
+// Below this size a Huffman table saves few bytes, and building it is much of a short thread's
+// cost.
 enum { MIN_HUFFMAN_BYTES = 512 };
 
-// In a larger block with no repeats, zstd first spends a slow pass on doubting that it can gain.
+// On a larger block with no repeats, zstd first runs a slow check of whether it is compressible.
 enum { FEW_VALUES_WINDOW_LOG = 15 };
 
 static const ZSTD_compressionParameters parameters = {
@@ -30,33 +31,44 @@ bool scratch_reserve(uint8_t **buffer, size_t *capacity, size_t size) {
     return *buffer != NULL;
 }
 
+static bool set(ZSTD_CCtx *context, ZSTD_cParameter parameter, unsigned value) {
+    return !ZSTD_isError(ZSTD_CCtx_setParameter(context, parameter, (int)value));
+}
+
 // A static context never calls malloc.
 static bool create_context(struct compressor *compressor) {
     size_t size = ZSTD_estimateCStreamSize_usingCParams(parameters);
-    compressor->memory_size = sizeof(struct repeats) + size;
-    if (!(compressor->repeats = kernel_allocate(compressor->memory_size)))
+    if (ZSTD_isError(size))
         return false;
-    ZSTD_CCtx *context = compressor->context =
-        ZSTD_initStaticCStream(compressor->repeats + 1, size);
-    ZSTD_CCtx_setParameter(context, ZSTD_c_compressionLevel, 1);
-    ZSTD_CCtx_setParameter(context, ZSTD_c_chainLog, (int)parameters.chainLog);
-    ZSTD_CCtx_setParameter(context, ZSTD_c_hashLog, (int)parameters.hashLog);
-    ZSTD_CCtx_setParameter(context, ZSTD_c_minMatch, (int)parameters.minMatch);
-    ZSTD_CCtx_setParameter(context, ZSTD_c_contentSizeFlag, 1);
+    size_t memory_size = sizeof(struct repeats) + size;
+    struct repeats *repeats = kernel_allocate(memory_size);
+    ZSTD_CCtx *context = repeats ? ZSTD_initStaticCStream(repeats + 1, size) : NULL;
+    if (!context || !set(context, ZSTD_c_compressionLevel, 1) ||
+        !set(context, ZSTD_c_chainLog, parameters.chainLog) ||
+        !set(context, ZSTD_c_hashLog, parameters.hashLog) ||
+        !set(context, ZSTD_c_minMatch, parameters.minMatch) ||
+        !set(context, ZSTD_c_contentSizeFlag, 1)) {
+        kernel_unmap(repeats, memory_size);
+        return false;
+    }
+    compressor->repeats = repeats;
+    compressor->memory_size = memory_size;
+    compressor->context = context;
     return true;
 }
 
+// Returns NULL on failure.
 static ZSTD_CCtx *context_for(struct compressor *compressor, size_t size, unsigned window_log,
                               bool has_checksum) {
     if (!compressor->context && !create_context(compressor))
         return NULL;
     ZSTD_CCtx *context = compressor->context;
-    ZSTD_CCtx_reset(context, ZSTD_reset_session_only);
-    ZSTD_CCtx_setParameter(context, ZSTD_c_checksumFlag, has_checksum);
-    ZSTD_CCtx_setParameter(context, ZSTD_c_windowLog, (int)window_log);
-    ZSTD_CCtx_setParameter(context, ZSTD_c_literalCompressionMode,
-                           size < MIN_HUFFMAN_BYTES ? HUFFMAN_NEVER : HUFFMAN_ALWAYS);
-    return context;
+    bool is_ready = !ZSTD_isError(ZSTD_CCtx_reset(context, ZSTD_reset_session_only)) &&
+                    set(context, ZSTD_c_checksumFlag, has_checksum) &&
+                    set(context, ZSTD_c_windowLog, window_log) &&
+                    set(context, ZSTD_c_literalCompressionMode,
+                        size < MIN_HUFFMAN_BYTES ? HUFFMAN_NEVER : HUFFMAN_ALWAYS);
+    return is_ready ? context : NULL;
 }
 
 void compress_column(struct compressor *compressor, struct piece column, enum redundancy redundancy,
@@ -99,9 +111,9 @@ struct piece compress_record(struct compressor *compressor, enum record_kind kin
         return (struct piece){0};
 
     ZSTD_outBuffer output = {compressor->output, compressor->output_capacity, 0};
-    ZSTD_CCtx_setPledgedSrcSize(context, size);
-    // The head ends a zstd block, so that the body does not spoil its entropy table.
-    bool fed = feed(context, &output, (struct piece){&prefix, sizeof prefix}, ZSTD_e_continue) &&
+    // The head ends a zstd block, so that it has an entropy table of its own and inflates alone.
+    bool fed = !ZSTD_isError(ZSTD_CCtx_setPledgedSrcSize(context, size)) &&
+               feed(context, &output, (struct piece){&prefix, sizeof prefix}, ZSTD_e_continue) &&
                feed(context, &output, head, body.size ? ZSTD_e_flush : ZSTD_e_continue) &&
                feed(context, &output, body, ZSTD_e_end);
     return (struct piece){compressor->output, fed ? output.pos : 0};

@@ -1,10 +1,12 @@
 // Turns a thread's ring into a frame that stands alone. Columns are what makes zstd cheap here:
 // the codes repeat in long runs, and the time deltas are nearly all one byte.
 #include "libraw/format/encoder.h"
+#include "libraw/format/head_checksum.h"
+#include "libraw/format/lows.h"
 
 enum {
-    MAX_ENTRIES = MAX_FRAME_EVENTS + MAX_TOLD_STACK + MAX_TOLD_SPANS,
-    MAX_FIXED_HEAD_BYTES = 2048 + 4 * MAX_TOLD_STACK + 8 * MAX_TOLD_SPANS,
+    MAX_ENTRIES = MAX_FRAME_EVENTS + MAX_STORED_STACK + MAX_STORED_SPANS,
+    MAX_FIXED_HEAD_BYTES = 2048 + 4 * MAX_STORED_STACK + 8 * MAX_STORED_SPANS,
 };
 
 struct columns {
@@ -13,8 +15,9 @@ struct columns {
     uint8_t escapes[MAX_FRAME_EVENTS * MAX_VARINT_BYTES];
     uint8_t body[MAX_FRAME_EVENTS * (4 + MAX_VARINT_BYTES) + MARK_HEAP_BYTES];
     uint32_t entries[MAX_ENTRIES], modules[MAX_ENTRIES]; // catalog ids
-    uint32_t stack[MAX_TOLD_STACK];                      // codes
-    struct told_span spans[MAX_TOLD_SPANS];
+    bool is_span[MAX_ENTRIES];
+    uint32_t stack[MAX_STORED_STACK]; // codes
+    struct told_span spans[MAX_STORED_SPANS];
 };
 
 // The frame numbers its entries and modules in order of appearance.
@@ -24,6 +27,7 @@ struct frame {
     uint32_t *codes_by_id; // 0 for an id that has not appeared; all 0 between frames
     uint32_t id_limit;
     uint32_t event_count, entry_count, module_count, depth, span_count;
+    uint32_t last_ticks; // the latest of any event
     size_t escapes_size;
     bool damaged;
 };
@@ -46,6 +50,7 @@ static uint32_t code_of(struct frame *frame, uint32_t id) {
     }
     if (!frame->codes_by_id[id]) {
         frame->codes_by_id[id] = FIRST_ENTRY_CODE + frame->entry_count;
+        frame->columns->is_span[frame->entry_count] = entry->kind == CATALOG_SPAN;
         frame->columns->entries[frame->entry_count++] = id;
         if (entry->module)
             add_module(frame, entry->module);
@@ -128,6 +133,7 @@ static void split_ring(struct frame *frame, const struct spool_block *block) {
             take_deltas(frame->columns->deltas + frame->event_count, ring + first, count, ticks,
                         &escapes);
             ticks = ring[first + count - 1].ticks;
+            frame->last_ticks = ticks > frame->last_ticks ? ticks : frame->last_ticks;
         }
         frame->event_count += (uint32_t)count;
         is_full = count == run;
@@ -140,14 +146,16 @@ static void number_open_calls(struct frame *frame, const struct spool_block *blo
     for (uint32_t i = 0; i < told_depth(frame->depth); i++)
         frame->columns->stack[i] = code_of(frame, block->stack[i]);
     uint32_t spans = block->span_count;
-    frame->span_count = spans < MAX_TOLD_SPANS ? spans : MAX_TOLD_SPANS;
+    frame->span_count = spans < MAX_STORED_SPANS ? spans : MAX_STORED_SPANS;
     for (uint32_t i = 0; i < frame->span_count; i++)
         frame->columns->spans[i] =
             (struct told_span){code_of(frame, block->spans[i].id), block->spans[i].depth};
 }
 
 static void pack_facts(struct packer *head, const struct process_facts *process,
-                       const struct frame_facts *facts) {
+                       const struct frame_facts *facts, uint32_t last_ticks) {
+    uint64_t alive_ns = facts->alive_ns > facts->start_ns ? facts->alive_ns - facts->start_ns : 0;
+    uint64_t last_event_ns = ticks_to_ns(last_ticks, facts->scale);
     pack_varint(head, process->key);
     pack_varint(head, process->pid);
     pack_string(head, process->name, MAX_LABEL_BYTES);
@@ -164,7 +172,7 @@ static void pack_facts(struct packer *head, const struct process_facts *process,
     pack_varint(head, facts->hook_cost);
     pack_varint(head, facts->scale);
     pack_varint(head, facts->start_ns);
-    pack_varint(head, facts->alive_ns > facts->start_ns ? facts->alive_ns - facts->start_ns : 0);
+    pack_varint(head, alive_ns > last_event_ns ? alive_ns : last_event_ns);
     pack_varint(head, facts->first_event);
 }
 
@@ -194,6 +202,21 @@ static void pack_tables(struct packer *head, const struct frame *frame) {
         pack_varint(head, columns->spans[i].id);
         pack_varint(head, columns->spans[i].depth);
     }
+}
+
+static void pack_lows(struct packer *head, const struct frame *frame) {
+    struct frame_codes codes = {frame->columns->codes, frame->event_count, frame->columns->is_span,
+                                .depth = frame->depth, .span_count = frame->span_count};
+    for (uint32_t i = 0; i < frame->entry_count && i < MAX_FRAME_EVENTS; i++) {
+        if (codes.is_span[i]) {
+            codes.first_span = codes.first_span ?: (uint16_t)(FIRST_ENTRY_CODE + i);
+            codes.span_range = (uint16_t)(FIRST_ENTRY_CODE + i + 1 - codes.first_span);
+        }
+    }
+    struct frame_lows lows = lows_measure(&codes);
+    pack_varint(head, lows.depth);
+    pack_varint(head, lows.span_count);
+    pack_varint(head, lows.moves_spans);
 }
 
 static void forget_codes(const struct frame *frame) {
@@ -227,11 +250,14 @@ struct piece encode_events(struct encoder *encoder, const struct process_facts *
 
     struct packer head = packer_over(encoder->head, encoder->head_capacity);
     if (!frame.damaged) {
-        pack_facts(&head, process, facts);
+        pack_facts(&head, process, facts, frame.last_ticks);
         pack_varint(&head, frame.event_count);
         pack_varint(&head, frame.escapes_size);
         pack_varint(&head, marks_size);
         pack_tables(&head, &frame);
+        pack_lows(&head, &frame);
+        uint32_t checksum = head_checksum(head.start, packer_size(&head));
+        pack_bytes(&head, &checksum, sizeof checksum);
     }
     forget_codes(&frame);
     if (frame.damaged || head.overflowed || marks_size > MARK_HEAP_BYTES)

@@ -33,6 +33,8 @@ struct piece encode_run(struct encoder *encoder, const struct run_facts *run) {
     pack_varint(&head, run->frames_before);
     pack_varint(&head, run->has_recorder);
     pack_string(&head, run->rank, sizeof run->rank - 1);
+    pack_varint(&head, run->cpu_ns);
+    pack_string(&head, run->job, sizeof run->job - 1);
     return finish(encoder, RECORD_RUN, &head);
 }
 

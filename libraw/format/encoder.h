@@ -20,11 +20,13 @@ struct run_facts {
     uint64_t realtime_ns, monotonic_ns; // one moment, on both clocks
     uint64_t end_ns;
     uint64_t starved_ns; // for how long the sampled clock was late
+    uint64_t cpu_ns;     // of the program and the children that it waited for; 0 if unknown
     uint32_t pid;        // of the program that `record` started; 0 without `record`
     uint32_t ending, ending_code;
     uint64_t frames_before;    // see encode_process_record
     bool has_recorder;         // `record` will write the run again when it ends
     char rank[MAX_RANK_BYTES]; // empty outside a parallel job
+    char job[MAX_JOB_BYTES];   // the same for all ranks of one job
     char host[MAX_HOST_BYTES];
     char command[MAX_PATH_BYTES + 1];
 };

@@ -4,6 +4,7 @@
 // of someone else's process: no allocator, no stdio, no errno, no floating point.
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -15,16 +16,19 @@ enum {
 enum {
     MAX_RECORD_BYTES = 32 << 20,
     MAX_FRAME_EVENTS = (1 << 16) - 16, // so that their codes fit 16 bits
-    MAX_TOLD_STACK = 1 << 15,
-    MAX_TOLD_SPANS = 256,
+    MAX_STORED_STACK = 1 << 15, // of the calls that are open at its start, a frame lists so many
+    MAX_STORED_SPANS = 256,
+    MAX_TOLD_STACK = MAX_STORED_STACK,
+    MAX_TOLD_SPANS = MAX_STORED_SPANS,
     MAX_DEPTH = (1 << 22) - 1,
     MAX_FUNCTIONS = 1 << 22,
     MAX_ALL_NAMES_BYTES = 512 << 20, // all distinct names, paths and texts, once they are in memory
     MAX_PATH_BYTES = 4095,
     MAX_HOST_BYTES = 72,
     MAX_RANK_BYTES = 24,
+    MAX_JOB_BYTES = 64,
     MAX_BUILD_ID_BYTES = 64,
-    MAX_SYMBOL_BYTES = 1 << 16,
+    MAX_SYMBOL_BYTES = 1 << 20,
     MAX_LABEL_BYTES = 255, // names, categories and keys that the program passes
     MAX_TEXT_BYTES = 1023,
     MAX_MARK_ARGS = 32,
@@ -37,6 +41,8 @@ struct record_prefix {
     uint16_t kind;
     uint32_t head_size;
 };
+
+// The values of all the enums below are stored in dumps: add to their ends only.
 
 enum record_kind {
     RECORD_RUN = 1,
@@ -85,6 +91,10 @@ enum event_code {
     FIRST_ENTRY_CODE = 16,
 };
 
+static inline bool code_leaves(uint32_t code) {
+    return code == CODE_EXIT || code == CODE_FORCED_EXIT || code == CODE_SUSPEND;
+}
+
 enum { DELTA_ESCAPE = 255 };
 
 enum entry_tag { TAG_SPAN, TAG_NO_MODULE, FIRST_MODULE_TAG };
@@ -118,8 +128,13 @@ enum ending {
     ENDING_VANISHED, // killed, or replaced by exec
     ENDING_CLOSED,   // by fprof_close
     ENDING_CUT,      // recording stopped early; the code is an errno, or 0 for the size limit
+    ENDING_SNAPSHOT, // still running when this copy of the dump was made
     ENDINGS,
 };
+
+static inline bool ending_is_final(enum ending ending) {
+    return ending != ENDING_NONE && ending != ENDING_LIVE && ending != ENDING_SNAPSHOT;
+}
 
 enum {
     SCALE_SHIFT = 32, // nanoseconds per tick are fixed point

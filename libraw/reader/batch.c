@@ -1,6 +1,7 @@
+#include "libraw/reader/batch.h"
+
 #include <math.h>
 
-#include "libraw/reader/events.h"
 #include "libraw/reader/unpacker.h"
 
 void batch_reserve(struct batch *batch, size_t more) {
@@ -20,6 +21,16 @@ void batch_add(struct batch *batch, uint32_t event, uint64_t time_ns, uint64_t w
     batch->time_ns[batch->count] = time_ns;
     batch->work_ns[batch->count] = work_ns;
     batch->extra[batch->count++] = extra;
+}
+
+void batch_resize_front(struct batch *batch, size_t old_count, size_t new_count) {
+    size_t rest = batch->count - old_count;
+    batch_reserve(batch, new_count + 1);
+    memmove(batch->events + new_count, batch->events + old_count, rest * sizeof *batch->events);
+    uint64_t *const arrays[] = {batch->time_ns, batch->work_ns, batch->extra};
+    for (size_t i = 0; i < COUNT_OF(arrays); i++)
+        memmove(arrays[i] + new_count, arrays[i] + old_count, rest * sizeof *arrays[i]);
+    batch->count = new_count + rest;
 }
 
 void batch_free(struct batch *batch) {

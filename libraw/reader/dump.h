@@ -1,11 +1,15 @@
 // One or more dumps, opened as one: their runs, processes, threads and functions.
 //
-// Opening reads only the head of each record. After that the tables do not change, and events.h
-// can read any thread's events, any number of times.
+// Opening passes once over each file and interprets every record, but of a frame of events only
+// the head. After that the tables do not change, and any number of decoders (events.h) can read
+// the events, also at the same time.
 #pragma once
 
 #include "libraw/base/messages.h"
 #include "libraw/format/encoder.h"
+#include "libraw/reader/cpu_tables.h"
+#include "libraw/reader/findings.h"
+#include "libraw/reader/source.h"
 
 enum function_kind { FUNCTION_CODE, FUNCTION_SPAN, FUNCTION_PSEUDO };
 
@@ -15,6 +19,10 @@ enum pseudo_function {
     FUNCTION_LOST,    // the time of events that were lost
     FUNCTION_UNKNOWN, // callers that were lost
     FUNCTION_HIDDEN,  // the time of hidden calls that have no caller to take it
+    FUNCTION_BLOCKED, // these four come from the kernel's samples and context switches
+    FUNCTION_RUNNABLE,
+    FUNCTION_KERNEL,
+    FUNCTION_UNTRACED,
     PSEUDO_FUNCTIONS,
 };
 
@@ -27,15 +35,17 @@ struct function {
     const char *file; // as stored in the dump, or NULL
     uint32_t line;
     enum skip_reason skipped; // reports treat it as hidden for the whole run, unless SKIP_NONE
+    bool is_sampled;          // it is known only from the kernel's samples
 };
 
 struct run {
     uint64_t realtime_ns, monotonic_ns, end_ns, starved_ns;
-    uint32_t pid; // 0 unless `record` made it
+    uint64_t cpu_ns; // of the program and the children that it waited for; 0 if unknown
+    uint32_t pid;    // 0 unless `record` made it
     enum ending ending;
     uint32_t ending_code;
     const char *host, *command;
-    const char *rank; // empty outside a parallel job
+    const char *rank, *job; // empty outside a parallel job
     uint32_t source;
     bool has_recorder;
     uint64_t dropped_before_ns; // on the run's monotonic clock; 0 if --keep-last let nothing go
@@ -46,6 +56,7 @@ struct process {
     enum ending ending;
     uint32_t ending_code;
     bool clock_stalled;
+    bool is_untraced; // known only from CPU records, which do not tell how it ended
     const char *name, *command;
     uint32_t source;
     uint32_t run; // which has its host and rank; NO_INDEX if that record is lost
@@ -68,22 +79,38 @@ struct record_place {
     uint64_t clock_offset_ns; // add it to a monotonic time to get one since the dump's origin
 };
 
-// Frames of one thread that follow one another in the file and in time.
-struct extent {
-    uint32_t source, thread;
-    uint64_t offset, end;
-    uint64_t first_event, end_event;
+// Where a frame of events lies, and what seeking must know of it.
+struct frame_place {
+    uint64_t offset, first_event;
+    uint64_t end_ns; // no event in it is later, if it `has_lows`
+    uint32_t source, size;
+    uint32_t thread; // only while the dump is being opened
+    uint32_t lowest_depth;
+    uint16_t event_count, lowest_span_count;
+    bool has_lows : 1;    // the first release did not store them
+    bool moves_spans : 1; // see struct frame_lows
+    bool starts_in_span : 1;
+    bool needs_previous : 1; // its head alone does not tell what is open at its start
+    bool is_sampled : 1;     // it has the sampled clock
+    bool is_fresh : 1;       // it repeats no event of an earlier frame
+    bool is_seam : 1;        // work times from here on do not depend on earlier frames
 };
+
+// A frame's start is worked out from two clocks, and so is not exact. One that starts this little
+// after the time up to which --keep-last let go may still follow frames that were let go.
+enum { DROPPED_SLACK_NS = 1000000 };
 
 struct thread {
     uint32_t process, tid;
     const char *name;
-    uint64_t start_ns; // since the dump's origin, like the time of every event
-    uint64_t alive_ns; // it was still recording then, and perhaps later
-    uint64_t clock_offset_ns;
+    uint64_t start_ns;        // since the dump's origin, like the time of every event
+    uint64_t alive_ns;        // it was still recording then; in a first-release dump, perhaps later
+    uint64_t clock_offset_ns; // add it to a monotonic time to get one since the origin
     uint64_t cpu_ns, wall_ns; // measured over the same stretch; both 0 if unknown
     uint64_t event_count;
-    uint32_t first_extent, extent_count;
+    uint32_t first_frame, frame_count; // there are none for a thread that only CPU records know
+    struct cpu_share cpu;
+    bool has_dropped; // --keep-last may have let go of events before start_ns
 };
 
 struct metadata {
@@ -93,43 +120,22 @@ struct metadata {
 struct clock_summary {
     bool counter, monotonic; // the sources in use
     uint32_t tick_ns;        // of the coarsest sampled clock, or 0
+    uint32_t step_ns;        // in which the precise clock moves; 0 if it is finer than can be seen
     uint32_t hook_cost;      // the largest; nanoseconds, shifted by COST_SHIFT
-};
-
-struct damage {
-    uint32_t source;
-    uint64_t offset, size;
-};
-
-// What was found wrong or mended. Reading events adds to it.
-struct findings {
-    ARRAY(struct damage) damage; // the first few
-    uint64_t damaged_places, damaged_bytes;
-    uint64_t missing_frames; // that were written, and are not there
-    uint64_t lost_events, lost_ns;
-    uint64_t forced_exits, stray_exits;
-    uint64_t unfinished_calls, unfinished_spans;
-    uint64_t misuses[MISUSES];
-};
-
-struct source {
-    const char *name;
-    int fd; // -1 for the frames of spools, which are in `memory`
-    uint8_t *memory;
-    uint64_t size;
 };
 
 struct dump {
     ARRAY(struct source) sources;
     ARRAY(struct run) runs;
     ARRAY(struct process) processes;
-    ARRAY(struct thread) threads; // in order of their first event
-    ARRAY(struct extent) extents;
+    ARRAY(struct thread) threads;     // in order of their first event
+    ARRAY(struct frame_place) frames; // by thread, then by first event
     ARRAY(struct module_identity) modules;
     ARRAY(struct function) functions;
     ARRAY(struct metadata) metadata;
     ARRAY(struct notice) notices;
     ARRAY(struct record_place) cpu_records; // in the order of the files
+    struct cpu_tables cpu;
     struct clock_summary clock;
     uint64_t origin_ns;   // since 1970
     uint64_t duration_ns; // from there to the latest alive_ns of any thread
@@ -152,6 +158,3 @@ void dump_close(struct dump *dump);
 
 // A frame_sink that appends to a byte_array.
 bool keep_frame(void *bytes, struct piece frame);
-
-void findings_add_damage(struct findings *findings, struct damage damage);
-void findings_free(struct findings *findings);

@@ -5,7 +5,6 @@
 
 // Far above any real clock or hook, and low enough that no sum of times overflows.
 #define MAX_SCALE (UINT64_C(1) << (SCALE_SHIFT + 12))
-#define MAX_TIME_NS (UINT64_C(1) << 62)
 enum { MAX_HOOK_COST = 1 << 30 };
 
 static struct module_identity unpack_identity(struct unpacker *bytes) {
@@ -54,6 +53,17 @@ uint32_t function_add(struct dump *dump, uint32_t module, uint64_t address) {
     return find_function(dump, dump, module, address);
 }
 
+static uint32_t find_span(const struct dump *dump, struct dump *growing, const void *packed,
+                          size_t size) {
+    uint32_t span = growing ? intern_add(&growing->packed_spans, packed, size)
+                            : intern_find(&dump->packed_spans, packed, size);
+    return span == NO_INDEX ? NO_INDEX : find_function(dump, growing, SPAN_PLACE, span);
+}
+
+uint32_t span_add(struct dump *dump, const void *packed, size_t size) {
+    return find_span(dump, dump, packed, size);
+}
+
 static uint32_t unpack_entry(const struct events_head *head, struct unpacker *bytes,
                              const struct dump *dump, struct dump *growing) {
     uint32_t tag = unpack_at_most(bytes, (uint32_t)head->modules.count + FIRST_MODULE_TAG - 1);
@@ -66,12 +76,7 @@ static uint32_t unpack_entry(const struct events_head *head, struct unpacker *by
     const uint8_t *start = bytes->at;
     unpack_string(bytes, MAX_LABEL_BYTES);
     unpack_string(bytes, MAX_LABEL_BYTES);
-    if (bytes->failed)
-        return NO_INDEX;
-    size_t size = (size_t)(bytes->at - start);
-    uint32_t span = growing ? intern_add(&growing->packed_spans, start, size)
-                            : intern_find(&dump->packed_spans, start, size);
-    return span == NO_INDEX ? NO_INDEX : find_function(dump, growing, SPAN_PLACE, span);
+    return bytes->failed ? NO_INDEX : find_span(dump, growing, start, (size_t)(bytes->at - start));
 }
 
 static uint32_t unpack_code(const struct events_head *head, struct unpacker *bytes,
@@ -114,7 +119,7 @@ static void unpack_facts(struct events_head *head, struct unpacker *bytes) {
 
 bool events_head_unpack(struct events_head *head, struct unpacker bytes, const struct dump *dump,
                         struct dump *growing) {
-    enum { MAX_ENTRIES = MAX_FRAME_EVENTS + MAX_TOLD_STACK + MAX_TOLD_SPANS };
+    enum { MAX_ENTRIES = MAX_FRAME_EVENTS + MAX_STORED_STACK + MAX_STORED_SPANS };
     head->modules.count = head->functions.count = head->stack.count = head->spans.count = 0;
     unpack_facts(head, &bytes);
     for (uint32_t left = unpack_at_most(&bytes, MAX_ENTRIES); left; left--) {
@@ -132,10 +137,16 @@ bool events_head_unpack(struct events_head *head, struct unpacker bytes, const s
     head->depth = unpack_at_most(&bytes, MAX_DEPTH);
     for (uint32_t left = told_depth(head->depth); left && !bytes.failed; left--)
         ARRAY_PUSH(head->stack, unpack_code(head, &bytes, dump, FUNCTION_CODE));
-    for (uint32_t left = unpack_at_most(&bytes, MAX_TOLD_SPANS); left; left--) {
+    for (uint32_t left = unpack_at_most(&bytes, MAX_STORED_SPANS); left; left--) {
         struct told_span span = {.id = unpack_code(head, &bytes, dump, FUNCTION_SPAN)};
         span.depth = unpack_at_most(&bytes, head->depth);
         ARRAY_PUSH(head->spans, span);
+    }
+    head->lows = (struct frame_lows){0};
+    if ((head->has_lows = unpacker_left(&bytes) > 0)) {
+        head->lows.depth = unpack_at_most(&bytes, head->depth);
+        head->lows.span_count = unpack_at_most(&bytes, (uint32_t)head->spans.count);
+        head->lows.moves_spans = unpack_at_most(&bytes, 1);
     }
     return !bytes.failed;
 }

@@ -4,9 +4,12 @@
 #include <zstd.h>
 #include <zstd_errors.h>
 
+#include "libraw/format/compressor.h"
+#include "libraw/format/head_checksum.h"
+
 enum {
     READ_BYTES = 64 << 10,
-    MAX_HEADER_BYTES = 18,
+    MIN_SKIMMED_BYTES = 2048, // a smaller record inflates as fast as its head
     FRAME_SLACK_BYTES = 1024,
     CHECKSUM_FLAG = 1 << 2, // in the byte after the magic
 };
@@ -19,7 +22,9 @@ static struct piece bytes_at(struct inflater *inflater, const struct source *sou
     wanted = MINIMUM(wanted, source->size - offset);
     if (inflater->source != source || offset < inflater->window_offset ||
         offset + wanted > inflater->window_offset + inflater->window.count) {
-        size_t size = MINIMUM(MAXIMUM(2 * wanted, READ_BYTES), source->size - offset);
+        size_t size = inflater->next_read_bytes >= wanted ? inflater->next_read_bytes
+                                                          : MAXIMUM(2 * wanted, READ_BYTES);
+        size = MINIMUM(size, source->size - offset);
         ARRAY_RESERVE(inflater->window, size + 1);
         ssize_t got = pread(source->fd, inflater->window.items, size, (off_t)offset);
         inflater->window.count = got < 0 ? 0 : (size_t)got;
@@ -45,42 +50,58 @@ static struct piece frame_at(struct inflater *inflater, const struct source *sou
     }
 }
 
-// Returns the size, or an error code of zstd's, which is no size.
-static size_t inflate(struct inflater *inflater, struct piece frame, void *content,
-                      size_t capacity) {
-    inflater->context = inflater->context ?: checked(ZSTD_createDCtx());
-    return ZSTD_decompressDCtx(inflater->context, content, capacity, frame.bytes, frame.size);
+static ZSTD_DCtx *context_of(struct inflater *inflater) {
+    return inflater->context = inflater->context ?: checked(ZSTD_createDCtx());
+}
+
+// Returns whether the frame is intact, and holds just `size` bytes.
+static bool inflate(struct inflater *inflater, struct piece frame, void *content, size_t size) {
+    size_t result =
+        ZSTD_decompressDCtx(context_of(inflater), content, size, frame.bytes, frame.size);
+    return !ZSTD_isError(result) && result == size;
+}
+
+static bool is_padding(uint32_t magic) {
+    return (magic & ZSTD_MAGIC_SKIPPABLE_MASK) == ZSTD_MAGIC_SKIPPABLE_START;
+}
+
+// The inflated size that a zstd header states, or 0 if no record could have such a header.
+static size_t claimed_size(struct piece header) {
+    const uint32_t magic = ZSTD_MAGICNUMBER;
+    if (header.size <= sizeof magic || memcmp(header.bytes, &magic, sizeof magic) != 0 ||
+        !(((const uint8_t *)header.bytes)[sizeof magic] & CHECKSUM_FLAG))
+        return 0;
+    // zstd's values for an error and for an unknown size are beyond the limit too.
+    unsigned long long size = ZSTD_getFrameContentSize(header.bytes, header.size);
+    return size >= sizeof(struct record_prefix) && size <= MAX_RECORD_BYTES ? size : 0;
+}
+
+static size_t frame_size_limit(size_t content_size) {
+    return ZSTD_COMPRESSBOUND(content_size) + FRAME_SLACK_BYTES;
 }
 
 bool inflate_record(struct inflater *inflater, const struct source *source, uint64_t offset,
                     byte_array *content, struct record *record) {
     *record = (struct record){0};
-    inflater->claimed_bytes = 0;
     struct piece header = bytes_at(inflater, source, offset, MAX_HEADER_BYTES);
-    uint32_t words[2]; // the magic; then flags, or the size of padding
-    if (header.size < sizeof words)
-        return false;
-    memcpy(words, header.bytes, sizeof words);
-    if ((words[0] & ZSTD_MAGIC_SKIPPABLE_MASK) == ZSTD_MAGIC_SKIPPABLE_START) {
-        record->frame_size = sizeof words + words[1];
-        return words[1] <= MAX_RECORD_BYTES && record->frame_size <= source->size - offset;
+    size_t size = inflater->claimed_bytes = claimed_size(header);
+    uint32_t padding[2]; // the magic and the size
+    if (!size && header.size >= sizeof padding) {
+        memcpy(padding, header.bytes, sizeof padding);
+        if (!is_padding(padding[0]))
+            return false;
+        record->frame_size = sizeof padding + padding[1];
+        return padding[1] <= MAX_RECORD_BYTES && record->frame_size <= source->size - offset;
     }
-
-    struct record_prefix prefix;
-    unsigned long long content_size = ZSTD_getFrameContentSize(header.bytes, header.size);
-    if (words[0] != ZSTD_MAGICNUMBER || !(words[1] & CHECKSUM_FLAG) ||
-        content_size < sizeof prefix || content_size > MAX_RECORD_BYTES)
-        return false;
-    inflater->claimed_bytes = content_size;
     struct piece frame =
-        frame_at(inflater, source, offset, ZSTD_COMPRESSBOUND(content_size) + FRAME_SLACK_BYTES);
+        size ? frame_at(inflater, source, offset, frame_size_limit(size)) : (struct piece){0};
     if (!(record->frame_size = frame.size))
         return false;
-    ARRAY_RESERVE(*content, content_size);
-    size_t size = inflate(inflater, frame, content->items, content_size);
-    if (size != content_size)
+    ARRAY_RESERVE(*content, size);
+    if (!inflate(inflater, frame, content->items, size))
         return false;
 
+    struct record_prefix prefix;
     memcpy(&prefix, content->items, sizeof prefix);
     record->version = prefix.version;
     record->kind = prefix.kind;
@@ -91,11 +112,67 @@ bool inflate_record(struct inflater *inflater, const struct source *source, uint
     return prefix.magic == FORMAT_MAGIC && prefix.version && !record->head.failed;
 }
 
+// zstd inflates no further block once the output is full.
+static bool inflate_next(ZSTD_DCtx *context, ZSTD_inBuffer *input, void *bytes, size_t size) {
+    ZSTD_outBuffer output = {bytes, size, 0};
+    return !ZSTD_isError(ZSTD_decompressStream(context, &output, input)) && output.pos == size;
+}
+
+static bool ends_at_a_frame(struct inflater *inflater, const struct source *source, uint64_t end) {
+    uint32_t magic = 0;
+    struct piece next = bytes_at(inflater, source, end, sizeof magic);
+    if (next.size >= sizeof magic)
+        memcpy(&magic, next.bytes, sizeof magic);
+    return magic == ZSTD_MAGICNUMBER || is_padding(magic);
+}
+
+bool inflate_head(struct inflater *inflater, const struct source *source, uint64_t offset,
+                  byte_array *content, struct record *record) {
+    size_t size = claimed_size(bytes_at(inflater, source, offset, MAX_HEADER_BYTES));
+    if (size < MIN_SKIMMED_BYTES)
+        return false;
+    struct piece frame = frame_at(inflater, source, offset, frame_size_limit(size));
+    ZSTD_DCtx *context = context_of(inflater);
+    ZSTD_inBuffer input = {frame.bytes, frame.size, 0};
+    struct record_prefix prefix;
+    uint32_t checksum;
+    if (ZSTD_isError(ZSTD_DCtx_reset(context, ZSTD_reset_session_only)) ||
+        !inflate_next(context, &input, &prefix, sizeof prefix) || prefix.magic != FORMAT_MAGIC ||
+        prefix.kind != RECORD_EVENTS || prefix.version != record_version(RECORD_EVENTS) ||
+        prefix.head_size <= sizeof checksum || prefix.head_size > size)
+        return false;
+    ARRAY_RESERVE(*content, prefix.head_size);
+    // With no more input, zstd cannot go on to the body's block when the head's is used up.
+    if (!inflate_next(context, &(ZSTD_inBuffer){0}, content->items, prefix.head_size))
+        return false;
+    size_t checked_size = prefix.head_size - sizeof checksum;
+    memcpy(&checksum, content->items + checked_size, sizeof checksum);
+    *record = (struct record){frame.size, prefix.version, prefix.kind,
+                              .head = unpacker_over(content->items, prefix.head_size)};
+    // A frame that was cut short claims bytes of those after it, and so ends in the middle of one.
+    return checksum == head_checksum(content->items, checked_size) &&
+           ends_at_a_frame(inflater, source, offset + frame.size);
+}
+
+bool inflater_is_torn(struct inflater *inflater, const struct source *source, uint64_t offset,
+                      uint64_t size) {
+    const uint32_t magic = ZSTD_MAGICNUMBER;
+    struct piece header = bytes_at(inflater, source, offset, MAX_HEADER_BYTES);
+    if (size < MAX_HEADER_BYTES)
+        return header.size >= size &&
+               memcmp(header.bytes, &magic, MINIMUM(size, sizeof magic)) == 0;
+    size_t claimed = claimed_size(header);
+    if (!claimed || size > frame_size_limit(claimed))
+        return false;
+    struct piece bytes = bytes_at(inflater, source, offset, size);
+    size_t result = ZSTD_findFrameCompressedSize(bytes.bytes, MINIMUM(bytes.size, size));
+    return ZSTD_getErrorCode(result) == ZSTD_error_srcSize_wrong;
+}
+
 bool inflate_column(struct inflater *inflater, struct unpacker *body, void *column, size_t size) {
-    struct unpacker frame =
-        unpack_bytes(body, ZSTD_findFrameCompressedSize(body->at, unpacker_left(body)));
-    return !frame.failed &&
-           inflate(inflater, (struct piece){frame.at, unpacker_left(&frame)}, column, size) == size;
+    struct piece frame = {body->at, ZSTD_findFrameCompressedSize(body->at, unpacker_left(body))};
+    return !ZSTD_isError(frame.size) && !unpack_bytes(body, frame.size).failed &&
+           inflate(inflater, frame, column, size);
 }
 
 uint64_t inflater_find_frame(struct inflater *inflater, const struct source *source, uint64_t from,

@@ -1,7 +1,7 @@
 // Reads records out of a source, in memory that does not depend on the source's size.
 #pragma once
 
-#include "libraw/reader/dump.h"
+#include "libraw/reader/source.h"
 #include "libraw/reader/unpacker.h"
 
 // Starts zeroed.
@@ -10,7 +10,8 @@ struct inflater {
     const struct source *source; // of the bytes in the window
     uint64_t window_offset;
     byte_array window;
-    uint64_t claimed_bytes; // by the last frame that was tried; the work on it is in proportion
+    size_t next_read_bytes; // if the caller knows how much it will want; else 0
+    uint64_t claimed_bytes; // the inflated size that the last frame claimed, which bounds its cost
 };
 
 struct record {
@@ -22,6 +23,15 @@ struct record {
 // Returns whether an intact record starts at the offset. It then points into `content`.
 bool inflate_record(struct inflater *inflater, const struct source *source, uint64_t offset,
                     byte_array *content, struct record *record);
+
+// The same, but inflates only the head of a large frame of events, and leaves the body empty and
+// unchecked. Returns false for anything else, and if the head has no checksum of its own.
+bool inflate_head(struct inflater *inflater, const struct source *source, uint64_t offset,
+                  byte_array *content, struct record *record);
+
+// Whether the bytes are the start of a frame and no more, as a writer that was killed leaves them.
+bool inflater_is_torn(struct inflater *inflater, const struct source *source, uint64_t offset,
+                      uint64_t size);
 
 // Takes a zstd frame from the body. Returns whether it held just `size` bytes.
 bool inflate_column(struct inflater *inflater, struct unpacker *body, void *column, size_t size);

@@ -1,7 +1,7 @@
 #include "libraw/reader/nesting.h"
 
 enum {
-    MAX_MOVED_SPANS = 16, // more than this were leaked, not handed on
+    MAX_MOVED_SPANS = 16, // a call that returns with more open has leaked them
     MAX_HELPER_NS = 20000,
     DEPTH_BITS = 23,
 };
@@ -20,15 +20,26 @@ static uint64_t pause_key(const struct nesting *nesting, uint64_t token) {
     return token == PAUSE_TOKEN ? span_key(~(nesting->depth + (uint64_t)nesting->nested.count)) : 0;
 }
 
-void nesting_reserve(struct nesting *nesting, size_t more) {
-    ARRAY_RESERVE(nesting->calls, nesting->depth + more + 2);
+void nesting_start(struct nesting *nesting, uint64_t time_ns, uint64_t clock_offset_ns) {
+    nesting->time_ns = time_ns;
+    nesting->clock_offset_ns = clock_offset_ns;
+    nesting->work_ns = nesting->last_serial = 0;
+    nesting->open.count = nesting->nested.count = 0;
+    nesting->depth = nesting->unknown_at = nesting->unknown_count = 0;
+}
+
+void nesting_begin_frame(struct nesting *nesting, uint64_t first_event, size_t more_calls) {
+    ARRAY_RESERVE(nesting->calls, nesting->depth + more_calls + 2);
     nesting->calls.items[0] = FUNCTION_ROOT;
+    // A span has the same number wherever reading began. A frame needs one for each of its events
+    // at most, and for each span that it lists.
+    nesting->last_serial = MAXIMUM(nesting->last_serial, first_event * (1 + MAX_STORED_SPANS));
 }
 
 void nesting_emit(struct nesting *nesting, enum event_kind kind, uint32_t function,
                   uint64_t extra) {
-    batch_add(nesting->batch, event_of(kind, function), nesting->time_ns,
-              nesting->work >> COST_SHIFT, extra);
+    batch_add(nesting->batch, event_of(kind, function), nesting->time_ns + nesting->clock_offset_ns,
+              nesting->work_ns, extra);
 }
 
 static void nest_span(struct nesting *nesting, enum event_kind kind, uint32_t function,
@@ -50,7 +61,7 @@ static void close_ended_spans(struct nesting *nesting) {
 
 // The index of the first of the open spans that are searched; the rest are leaks.
 static size_t recent(size_t count) {
-    return count > MAX_TOLD_SPANS ? count - MAX_TOLD_SPANS : 0;
+    return count > MAX_STORED_SPANS ? count - MAX_STORED_SPANS : 0;
 }
 
 void nesting_enter(struct nesting *nesting, enum event_kind kind, uint32_t function,
@@ -75,7 +86,7 @@ static bool take_back_entry(struct nesting *nesting, const struct nested_span *s
     while (entry && event_kind(batch->events[entry - 1]) > EVENT_ABANDON)
         entry--;
     if (!entry-- || batch->events[entry] != event_of(EVENT_ENTER, span->function) ||
-        (nesting->work >> COST_SHIFT) - batch->work_ns[entry] > MAX_HELPER_NS)
+        nesting->work_ns - batch->work_ns[entry] > MAX_HELPER_NS)
         return false;
     batch->events[entry] = event_of(EVENT_NOTHING, 0);
     return true;
@@ -122,9 +133,10 @@ void nesting_leave(struct nesting *nesting, enum event_kind kind, uint64_t token
                   moved[moved_count].span.serial, 0);
 }
 
-uint32_t nesting_floor(const struct nesting *nesting) {
-    const struct nested_span *span = nesting->nested.count ? &ARRAY_LAST(nesting->nested) : NULL;
-    return MAXIMUM(nesting->unknown_at, span ? span->depth + span->has_ended : 0);
+void nesting_enter_unknown(struct nesting *nesting, uint32_t count) {
+    nesting_enter(nesting, EVENT_RESUME, FUNCTION_UNKNOWN, 0);
+    nesting->unknown_at = nesting->depth;
+    nesting->unknown_count = count;
 }
 
 void nesting_begin_span(struct nesting *nesting, enum event_kind kind, uint32_t function,
@@ -148,6 +160,20 @@ bool nesting_end_span(struct nesting *nesting) {
     close_ended_spans(nesting);
     nesting_emit(nesting, EVENT_SPAN_END, 0, 0);
     return true;
+}
+
+void nesting_add_mark(struct nesting *nesting, const struct mark *mark) {
+    struct batch *batch = nesting->batch;
+    // Arguments follow the two events with which a span begins.
+    bool follows_span =
+        batch->count >= 2 && event_kind(batch->events[batch->count - 2]) == EVENT_SPAN_BEGIN;
+    if (mark->code != MARK_SPAN_ARGS)
+        nesting_emit(nesting, EVENT_MARK, 0, batch->marks.count);
+    else if (follows_span)
+        batch->extra[batch->count - 2] = batch->marks.count;
+    else
+        return;
+    ARRAY_PUSH(batch->marks, *mark);
 }
 
 static void end_spans_from(struct nesting *nesting, uint64_t serial) {

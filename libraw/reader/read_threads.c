@@ -10,23 +10,24 @@ enum { BATCHES = 4, YIELDS_BEFORE_SLEEP = 1000 };
 
 struct pipeline {
     struct decoder *decoder;
-    const uint32_t *threads;
-    size_t thread_count, next_thread;
-    bool is_in_thread;
+    const struct stretch *stretches;
+    size_t count, next;
+    bool is_in_stretch;
     struct batch batches[BATCHES];
     sem_t filled, emptied;
     _Atomic bool cancelled;
 };
 
 static void fill(struct pipeline *pipeline, struct batch *batch) {
-    if (!pipeline->is_in_thread)
-        decoder_start(pipeline->decoder, pipeline->threads[pipeline->next_thread]);
+    if (!pipeline->is_in_stretch)
+        decoder_start_stretch(pipeline->decoder, pipeline->stretches[pipeline->next]);
     decoder_next(pipeline->decoder, batch);
-    pipeline->is_in_thread = !batch->is_last;
-    pipeline->next_thread += batch->is_last;
+    pipeline->is_in_stretch = !batch->is_last;
+    pipeline->next += batch->is_last;
 }
 
-// Threads that sleep after every batch get woken on one another's core, and so take turns.
+// If the two threads slept after every batch, the kernel would wake each on the other's core, and
+// they would take turns instead of running side by side.
 static void wait_for(sem_t *semaphore) {
     for (int i = 0; i < YIELDS_BEFORE_SLEEP; i++) {
         if (sem_trywait(semaphore) == 0)
@@ -39,7 +40,7 @@ static void wait_for(sem_t *semaphore) {
 
 static void *produce(void *argument) {
     struct pipeline *pipeline = argument;
-    for (size_t turn = 0; pipeline->next_thread < pipeline->thread_count; turn++) {
+    for (size_t turn = 0; pipeline->next < pipeline->count; turn++) {
         wait_for(&pipeline->emptied);
         if (pipeline->cancelled)
             break;
@@ -49,21 +50,20 @@ static void *produce(void *argument) {
     return NULL;
 }
 
-bool read_threads(const struct dump *dump, const uint32_t *threads, size_t thread_count,
-                  bool raw_times, struct findings *findings, batch_sink *sink, void *context) {
-    struct pipeline pipeline = {.decoder = decoder_new(dump, raw_times, findings),
-                                .threads = threads,
-                                .thread_count = thread_count};
+bool read_stretches(const struct dump *dump, const struct stretch *stretches, size_t count,
+                    bool raw_times, struct findings *findings, batch_sink *sink, void *context) {
+    struct pipeline pipeline = {
+        .decoder = decoder_new(dump, raw_times, findings), .stretches = stretches, .count = count};
     sem_init(&pipeline.filled, 0, 0);
     sem_init(&pipeline.emptied, 0, BATCHES);
     uint64_t event_count = 0;
-    for (size_t i = 0; i < thread_count; i++)
-        event_count += dump->threads.items[threads[i]].event_count;
+    for (size_t i = 0; i < count; i++)
+        event_count += stretches[i].event_count;
     pthread_t producer;
     bool is_parallel =
         event_count > MAX_FRAME_EVENTS && pthread_create(&producer, NULL, produce, &pipeline) == 0;
     bool go_on = true;
-    for (size_t turn = 0, done = 0; go_on && done < thread_count; turn += is_parallel) {
+    for (size_t turn = 0, done = 0; go_on && done < count; turn += is_parallel) {
         struct batch *batch = &pipeline.batches[turn % BATCHES];
         if (is_parallel)
             wait_for(&pipeline.filled);
@@ -80,4 +80,12 @@ bool read_threads(const struct dump *dump, const uint32_t *threads, size_t threa
         batch_free(&pipeline.batches[i]);
     decoder_free(pipeline.decoder);
     return go_on;
+}
+
+bool read_threads(const struct dump *dump, const uint32_t *threads, size_t thread_count,
+                  bool raw_times, struct findings *findings, batch_sink *sink, void *context) {
+    AUTO_FREE struct stretch *stretches = allocate_zeroed(thread_count, sizeof *stretches);
+    for (size_t i = 0; i < thread_count; i++)
+        stretches[i] = stretch_of_thread(dump, threads[i]);
+    return read_stretches(dump, stretches, thread_count, raw_times, findings, sink, context);
 }

@@ -1,32 +1,34 @@
-// The first pass over a dump: fills in its tables from the heads of the records.
+// The first pass over a dump: finds its records, and what is damaged or missing among them.
 #pragma once
 
-#include "libraw/reader/events_head.h"
-#include "libraw/reader/inflater.h"
+#include "libraw/reader/records.h"
 
-// A file with no record this near its start is not a dump with a damaged start.
-enum { MAX_LEADING_DAMAGE = 2 * MAX_RECORD_BYTES };
-
-struct stored_name {
-    uint32_t module;
-    struct function_name name;
+// Writers count the frames that they append, and state the count in run and process records.
+struct frame_tally {
+    uint32_t run; // or NO_INDEX
+    uint64_t seen, missing;
+    bool is_stated;
+    ARRAY(struct damage) torn; // frames that their writer did not finish
+    size_t first_process;
 };
 
-// Starts zeroed but for `dump`.
+// Starts zeroed but for `records.dump`.
 struct survey {
-    struct dump *dump;
+    struct records records;
     struct inflater inflater;
     byte_array content;
-    struct events_head head;
-    struct index_map runs, processes, threads, metadata, names_by_place, notices;
-    ARRAY(struct stored_name) names;
-    uint32_t repeat; // how often a run has started again, as in `cat a a`
-    uint32_t run;    // of the records that are being read, or NO_INDEX
-    uint64_t clock_offset_ns;
+    struct frame_tally tally;
 };
+
+// The sources of one dump are surveyed between these two, oldest first.
+void survey_begin_dump(struct survey *survey);
+void survey_end_dump(struct survey *survey, bool has_live_folder);
 
 // `is_live` excuses a last frame that is still being written.
 bool survey_source(struct survey *survey, uint32_t source, bool is_live, struct messages *messages);
+
+// Follows the last dump.
+bool survey_cpu_records(struct survey *survey, struct messages *messages);
 
 // Orders the tables, and frees the survey.
 void survey_finish(struct survey *survey);

@@ -216,7 +216,7 @@ CALL = [FIRST_ENTRY, EXIT]
     lambda: frames.events(CALL, [2], thread=2, depth=1 << 22, stack=[FIRST_ENTRY] * (1 << 15)),
     lambda: frames.events(CALL, [2], thread=2, path="/" * 5000),
     lambda: frames.events([FIRST_ENTRY + 1, EXIT], [1], thread=2),
-    lambda: frames.names({1: "x" * 70000}),
+    lambda: frames.names({1: "x" * ((1 << 20) + 1)}),
 ], ids=["record", "claimed size", "events", "depth", "path", "code", "symbol"])
 def test_a_frame_beyond_the_limits_is_skipped(work, make):
     good = frames.events(CALL, [1]) + frames.names({1: "good"})

@@ -46,5 +46,5 @@ def test_no_input_breaks_the_reader_or_a_writer(work):
                    errors="replace").stderr
     print(*re.findall(r"^#\d+\s+DONE.*", log, re.MULTILINE))
     reached = set(re.findall(r"^COVERED_FUNC: .* edges: \S+ (\w+)", log, re.MULTILINE))
-    assert {"columns_play", "nesting_begin_span", "mark_args_next", "filter_apply", "profile_build",
+    assert {"player_play", "nesting_begin_span", "mark_args_next", "filter_apply", "profile_build",
             "write_callgrind", "write_perfetto"} <= reached
