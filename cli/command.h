@@ -34,10 +34,8 @@ struct snapshot_rule {
 };
 
 struct record_options {
-    bool is_sampled, is_paused, skips_names;
-    uint64_t tick_ns, max_size; // 0 if not given
-    int toggle_signal;
-    bool takes_cpu, waits_for_all;
+    bool is_sampled, skips_names, takes_cpu, waits_for_all;
+    uint64_t tick_ns;            // 0 if not given
     double max_overhead_percent; // 0 if not given
     text_array skip, keep;       // patterns
     ARRAY(struct snapshot_rule) snapshot_rules;

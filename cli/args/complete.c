@@ -73,11 +73,28 @@ static void complete_dump(const char *word) {
         puts("files");
 }
 
+static struct choice order_choice(size_t index) {
+    static const struct choice orders[] = {{"status", "say which processes are recording"},
+                                           {"start", "turn recording on"},
+                                           {"stop", "turn recording off"},
+                                           {"snapshot", "save what is kept"},
+                                           {NULL, NULL}};
+    return orders[index];
+}
+
+// Describes the first operand as if it were an option's value. Returns NULL if it is a dump.
+static const struct option_spec *first_operand_spec(const struct command *command) {
+    static const struct option_spec order = {.choice = order_choice},
+                                    pattern = {.kind = VALUE_FUNCTION};
+    return command->bit == FOR_CTL ? &order : command->bit == FOR_SLOWEST ? &pattern : NULL;
+}
+
 // Goes through the words as the parser does, but past any mistake, and past the cursor too: the
 // dump that has the names may follow it.
 static void complete_argument(struct request *request, const text_array *words, size_t cursor) {
     const struct option_spec *awaiting = NULL, *at_cursor = NULL;
     const char *word = words->items[cursor], *value_at_cursor = NULL;
+    const struct option_spec *first_operand = first_operand_spec(request->command);
     bool has_options = true, is_option_at_cursor = false;
     for (size_t i = 1; i < words->count; i++) {
         const char *value = words->items[i];
@@ -97,14 +114,19 @@ static void complete_argument(struct request *request, const text_array *words, 
             is_option_at_cursor = is_option;
         } else if (option && value && option->kind == VALUE_DIRECTORY) {
             option->take(request, (struct value){value, option, &request->messages});
-        } else if (!option && !is_option) {
-            ARRAY_PUSH(request->operands, value);
+        } else if (!option && !is_option && !(request->command->bit & FOR_PROGRAMS)) {
+            if (first_operand && i < cursor)
+                first_operand = NULL;
+            else
+                ARRAY_PUSH(request->operands, value);
         }
     }
     if (at_cursor && value_at_cursor)
         complete_value(request, at_cursor, word, value_at_cursor);
     else if (is_option_at_cursor)
         complete_option(request->command, word);
+    else if (first_operand)
+        complete_value(request, first_operand, word, word);
     else
         complete_dump(word);
 }

@@ -110,11 +110,8 @@ static bool take_setting(struct request *request, struct value value) {
     while (strcmp(setting_specs[id].option ?: "", value.option->name) != 0)
         id++;
     record->setting_texts[id] = value.text ?: "1";
-    bool is_valid = setting_specs[id].parse(record->setting_texts[id], &record->settings);
-    record->is_paused = record->settings.is_paused;
-    record->max_size = record->settings.max_size;
-    record->toggle_signal = record->settings.toggle_signal;
-    return is_valid || value_refuse(value, setting_specs[id].wanted);
+    return setting_specs[id].parse(record->setting_texts[id], &record->settings) ||
+           value_refuse(value, setting_specs[id].wanted);
 }
 
 static bool take_snapshot_rule(struct request *request, struct value value) {

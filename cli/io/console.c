@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "libfmt/text/text.h"
-#include "libraw/config/settings.h"
+#include "libraw/config/environment.h"
 #include "libraw/os/clock.h"
 
 enum { PROGRESS_EVERY_NS = 100000000, LEAST_WIDTH = 40 };

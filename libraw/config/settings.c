@@ -3,6 +3,8 @@
 #include <signal.h>
 #include <string.h>
 
+#include "libraw/config/quantities.h"
+
 enum { LEAST_MAX_SIZE = 8 << 10, LEAST_KEEP_LAST_BYTES = 1000000, MAX_LIMIT_TEXT_BYTES = 64 };
 
 static bool take_output(const char *text, struct settings *settings) {
@@ -15,11 +17,6 @@ static bool take_paused(const char *text, struct settings *settings) {
     settings->is_paused = !is_word(text, "0") && !is_word(text, "no") && !is_word(text, "off") &&
                           !is_word(text, "false");
     return true;
-}
-
-bool setting_is_on(const char *name) {
-    struct settings settings;
-    return take_paused(setting(name) ?: "0", &settings) && settings.is_paused;
 }
 
 // Tells "0" from a size such as "0.1", which only rounds to 0.

@@ -2,9 +2,10 @@
 // A new one is a field here and a row in settings.c.
 #pragma once
 
+#include <stdbool.h>
+#include <stdint.h>
+
 #include "libraw/config/environment.h"
-#include "libraw/config/quantities.h"
-#include "libraw/config/quote.h"
 
 // What --keep-last DURATION keeps at most, unless it is given a size too.
 #define DEFAULT_KEEP_LAST_BYTES (UINT64_C(256) << 20)
@@ -50,10 +51,6 @@ typedef void setting_refusal(const char *variable, const char *wanted, const cha
 
 // Reads every variable. One with a bad value keeps its default, and is passed to `refuse`.
 void settings_read(struct settings *settings, setting_refusal *refuse);
-
-#define WANTED_SIZE "a size such as 500M"
-#define WANTED_SIGNAL "a signal such as USR2"
-bool setting_is_on(const char *name);
 
 // Takes "USR2", "SIGUSR2", "RTMIN+1" or a number. Returns 0 unless the signal can toggle recording.
 int parse_toggle_signal(const char *text);

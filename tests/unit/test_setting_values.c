@@ -4,6 +4,8 @@
 
 #include "libraw/base/memory.h"
 #include "libraw/config/dump_path.h"
+#include "libraw/config/quantities.h"
+#include "libraw/config/quote.h"
 #include "libraw/config/settings.h"
 #include "tests/unit/unit.h"
 
@@ -44,6 +46,21 @@ TEST(signals) {
     const char *wrong[] = {"", "KILL", "9", "SEGV", "RTMIN+99", "USR"};
     for (size_t i = 0; i < COUNT_OF(wrong); i++)
         assert_int_equal(parse_toggle_signal(wrong[i]), 0);
+}
+
+static void assert_keeps(const char *text, uint64_t bytes, uint64_t ns) {
+    struct settings settings = {.keep_last = {1, 1}};
+    assert_true(setting_specs[SETTING_KEEP_LAST].parse(text, &settings));
+    assert_int_equal(settings.keep_last.bytes, bytes);
+    assert_int_equal(settings.keep_last.ns, ns);
+}
+
+TEST(what_is_kept) {
+    assert_keeps("5M", 5 << 20, 0);
+    assert_keeps("5 mb", 5000000, 0);
+    assert_keeps("5ms", 256 << 20, 5000000);
+    assert_keeps("1G, 2min", 1 << 30, UINT64_C(120000000000));
+    assert_keeps("0", 0, 0);
 }
 
 TEST(commands_are_quoted_for_a_shell) {
@@ -90,6 +107,7 @@ int main(void) {
         cmocka_unit_test(sizes),
         cmocka_unit_test(durations),
         cmocka_unit_test(signals),
+        cmocka_unit_test(what_is_kept),
         cmocka_unit_test(commands_are_quoted_for_a_shell),
         cmocka_unit_test(dump_names),
         cmocka_unit_test(a_rank_is_added_unless_the_name_tells_processes_apart),
