@@ -44,6 +44,9 @@ bool reporting_open(struct request *request, struct reporting *reporting,
             messages->error = NULL;
         }
     }
+    // These commands say it in their own output.
+    if (opened && !(request->command->bit & (FOR_TOP | FOR_TREE | FOR_INFO)))
+        caveats_state_omissions(&reporting->trace, messages);
     return opened;
 }
 

@@ -32,6 +32,28 @@ uint32_t call_tree_child(struct call_tree *tree, uint32_t parent, uint32_t row) 
     return node;
 }
 
+uint32_t *call_tree_merge(struct call_tree *into, struct call_tree *from) {
+    uint32_t *merged = allocate_zeroed(from->nodes.count, sizeof *merged);
+    if (into->nodes.count == 1) {
+        struct call_tree empty = *into;
+        *into = *from;
+        *from = empty;
+        for (uint32_t i = 0; i < into->nodes.count; i++)
+            merged[i] = i;
+        return merged;
+    }
+    for (size_t i = 1; i < from->nodes.count; i++) {
+        const struct call_node *node = &from->nodes.items[i];
+        if (!(merged[i] = call_tree_child(into, merged[node->parent], node->row))) {
+            free(merged);
+            return NULL;
+        }
+        into->nodes.items[merged[i]].calls += node->calls;
+        into->nodes.items[merged[i]].total_ns += node->total_ns;
+    }
+    return merged;
+}
+
 static int lightest_first(const void *first, const void *second, void *context) {
     const struct call_node *nodes = context;
     uint32_t a = *(const uint32_t *)first, b = *(const uint32_t *)second;

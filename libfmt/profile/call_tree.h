@@ -51,6 +51,11 @@ static inline struct child_slot *call_tree_slot(struct child_slot *slots, int sh
 // Adding may move the nodes and the slots.
 uint32_t call_tree_child(struct call_tree *tree, uint32_t parent, uint32_t row);
 
+// Adds the calls and times of `from`, whose new paths come last, in their order. Returns, for each
+// of its nodes, the node in `into`, or NULL if the tree is full. The caller frees it. `from` is of
+// no use afterwards.
+uint32_t *call_tree_merge(struct call_tree *into, struct call_tree *from);
+
 // Sums the root, and fills in self times and links. No child can be added afterwards.
 void call_tree_finish(struct call_tree *tree, size_t row_count);
 

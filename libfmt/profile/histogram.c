@@ -13,6 +13,16 @@ void histogram_add(struct histogram *histogram, uint64_t value) {
     histogram->count++;
 }
 
+void histogram_merge(struct histogram *into, const struct histogram *from) {
+    for (int octave = 0; octave < HISTOGRAM_OCTAVES; octave++) {
+        if (from->octaves[octave] && !into->octaves[octave])
+            into->octaves[octave] = allocate_zeroed(BUCKETS, sizeof(uint64_t));
+        for (size_t bucket = 0; from->octaves[octave] && bucket < BUCKETS; bucket++)
+            into->octaves[octave][bucket] += from->octaves[octave][bucket];
+    }
+    into->count += from->count;
+}
+
 uint64_t histogram_percentile(const struct histogram *histogram, unsigned percent) {
     uint64_t rank = (histogram->count * percent + 99) / 100, seen = 0;
     for (int octave = 0; octave < HISTOGRAM_OCTAVES; octave++) {

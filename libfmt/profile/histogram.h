@@ -12,6 +12,7 @@ struct histogram {
 };
 
 void histogram_add(struct histogram *histogram, uint64_t value);
+void histogram_merge(struct histogram *into, const struct histogram *from);
 
 // The least value that `percent` of all are not above; 0 if there are none.
 uint64_t histogram_percentile(const struct histogram *histogram, unsigned percent);

@@ -12,14 +12,27 @@ struct row_figures {
     uint64_t total_ns;               // of the outermost activations
     uint64_t avg_ns, min_ns, max_ns; // over all calls; 0 if there are none
     uint64_t intervals;              // between two hooks, that make up the self time
+    bool is_unresolved;              // the self time is mostly below what the clock can tell
     // Only in a detailed profile:
     uint64_t percentile_ns[PERCENTILES];
     uint64_t slowest_from_ns, slowest_to_ns;
     uint32_t slowest_thread;
 };
 
+// What a selected thread adds to a profile.
+struct thread_share {
+    uint32_t thread;
+    bool has_calls;
+    uint64_t work_ns, true_ns; // of its outermost calls
+    uint64_t end_ns;           // of the last of them
+};
+
+typedef ARRAY(struct thread_share) thread_share_array;
+
 struct profile_options {
     const struct rows *rows;
+    // Adds percentiles and the slowest calls. These, min_ns and max_ns are then true lengths, from
+    // entry to exit, with nothing subtracted.
     bool is_detailed;
 };
 
@@ -32,8 +45,10 @@ struct profile {
     struct call_tree tree;
     ARRAY(struct row_figures) figures; // of the rows in the tree, but for the root
     uint32_t *figures_of;              // for each of those rows
+    thread_share_array threads;
     uint64_t calls, total_ns;
     uint64_t subtracted_ns; // what recording took, and is left out of the total
+    uint64_t dropped_ns;    // what --drop took out of it
 };
 
 // Free the profile even after a failure.
@@ -41,3 +56,11 @@ bool profile_build(struct profile *profile, const struct trace *trace,
                    const struct selection *selection, struct profile_options options,
                    struct read_log *log);
 void profile_free(struct profile *profile);
+
+// The interval between two hooks below which they distort more than they show; shifted by
+// COST_SHIFT. The sampled clock makes a hook cheaper but times no truer, so it is judged like the
+// precise one.
+static inline uint64_t hook_disturbance(const struct clock_summary *clock) {
+    const uint64_t clock_reading_ns = 10;
+    return clock->hook_cost + (clock->tick_ns ? clock_reading_ns << COST_SHIFT : 0);
+}

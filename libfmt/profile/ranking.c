@@ -1,9 +1,9 @@
 #include "libfmt/profile/ranking.h"
 
+#include "libfmt/profile/cpu_time.h"
+#include "libfmt/query/titles.h"
 #include "libfmt/text/text.h"
 #include "libfmt/text/units.h"
-
-enum { MIN_TRUSTED_TICKS = 10 };
 
 const struct column_spec column_specs[COLUMNS] = {
     [COLUMN_SELF] = {"self", TYPE_TIME, "time in the function itself"},
@@ -71,20 +71,13 @@ static void choose_columns(const struct builder *builder) {
     show_columns(ranking, COLUMN_NAME, COLUMN_NAME);
 }
 
-static bool is_unresolved(const struct clock_summary *clock, const struct row_figures *figures) {
-    if (clock->tick_ns)
-        return figures->self_ns < (uint64_t)MIN_TRUSTED_TICKS * clock->tick_ns;
-    return figures->intervals &&
-           (figures->self_ns << COST_SHIFT) / figures->intervals < clock->hook_cost;
-}
-
 static void describe_row(const struct builder *builder, struct ranked_line *line,
                          const struct row_figures *figures) {
     const struct trace *trace = builder->ranking->trace;
     const struct row *row = &builder->rows->list.items[figures->row];
     line->function = row->function;
     line->texts[COLUMN_NAME] = row_title(row);
-    line->is_unresolved = is_unresolved(&trace->dump.clock, figures);
+    line->is_unresolved = figures->is_unresolved;
     if (figures->calls && needs(builder, COLUMN_WHEN, COLUMN_THREAD)) {
         // A window ends before what begins at its last moment, so it must not be empty.
         line->texts[COLUMN_WHEN] = format_text(
@@ -105,6 +98,8 @@ static void describe_row(const struct builder *builder, struct ranked_line *line
 }
 
 static void add_totals(struct ranking *ranking, const struct profile *profile) {
+    ARRAY_EACH(share, profile->threads)
+        ARRAY_PUSH(ranking->threads, *share);
     ranking->calls += profile->calls;
     ranking->total_ns += profile->total_ns;
     ranking->subtracted_ns += profile->subtracted_ns;
@@ -153,11 +148,10 @@ static void add_part_line(const struct builder *builder, const struct profile *p
     struct ranked_line line = {.values[COLUMN_CALLS] = profile->calls};
     for (enum column column = COLUMN_SELF; column <= COLUMN_TOTAL_PERCENT; column++)
         line.values[column] = profile->total_ns;
-    for (size_t i = 0; i < profile->selection->thread_count; i++)
-        line.values[COLUMN_CPU] += selected_thread(trace, profile->selection, i)->cpu_ns;
+    line.values[COLUMN_CPU] = cpu_time_of(profile);
     line.texts[COLUMN_NAME] = builder->options->grouping == BY_THREADS
-                                  ? thread_title(first)
-                                  : process_title(&trace->dump.processes.items[first->process]);
+                                  ? thread_title(trace, profile->selection->threads[0])
+                                  : process_title(trace, first->process);
     ARRAY_PUSH(builder->ranking->lines, line);
     add_totals(builder->ranking, profile);
 }
@@ -195,7 +189,10 @@ static bool add_spread(const struct builder *builder, const struct profile *whol
 }
 
 static bool add_row_lines(const struct builder *builder) {
-    struct profile_options options = {builder->rows, needs(builder, COLUMN_P50, COLUMN_THREAD)};
+    // Whoever asks about single calls will check them against a log, or against their intervals.
+    builder->ranking->has_true_lengths =
+        needs(builder, COLUMN_P50, COLUMN_THREAD) || builder->options->sort == COLUMN_MAX;
+    struct profile_options options = {builder->rows, builder->ranking->has_true_lengths};
     struct profile profile;
     bool built = profile_build(&profile, builder->ranking->trace, builder->ranking->selection,
                                options, builder->log);
@@ -287,4 +284,5 @@ void ranking_free(struct ranking *ranking) {
         for (size_t i = 0; i < COLUMNS; i++)
             free(line->texts[i]);
     free(ranking->lines.items);
+    free(ranking->threads.items);
 }

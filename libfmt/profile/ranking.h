@@ -59,7 +59,9 @@ struct ranking {
     size_t column_count;
     enum column columns[COLUMNS]; // COLUMN_NAME is among them
     ARRAY(struct ranked_line) lines;
+    thread_share_array threads;
     uint64_t calls, total_ns, subtracted_ns;
+    bool has_true_lengths; // in the columns of TYPE_CALL_TIME; else they are on the work clock
 };
 
 // Free the ranking even after a failure.

@@ -2,7 +2,10 @@
 
 #include <inttypes.h>
 
+#include "libfmt/query/notices.h"
+#include "libfmt/query/omissions.h"
 #include "libfmt/text/units.h"
+#include "libraw/os/portable.h"
 
 char *ending_text(enum ending ending, uint32_t code) {
     switch (ending) {
@@ -11,10 +14,11 @@ char *ending_text(enum ending ending, uint32_t code) {
     case ENDING_EXITED:
         return format_text("exited with status %u", code);
     case ENDING_SIGNALED:
-        return format_text("was killed by signal %u (SIG%s)", code,
-                           sigabbrev_np((int)code) ?: "RT");
+        return format_text("was killed by signal %u (SIG%s)", code, signal_name((int)code) ?: "RT");
     case ENDING_VANISHED:
         return copy_text("was killed, or replaced by exec");
+    case ENDING_SNAPSHOT:
+        return copy_text("was running when this snapshot was taken");
     case ENDING_CLOSED:
         return copy_text("closed the dump");
     case ENDING_CUT:
@@ -35,9 +39,9 @@ bool caveats_warn_of_ending(const struct dump *dump, enum ending ending,
             first = process;
     if (!first)
         return false;
-    AUTO_FREE char *title = process_title(first), *how = ending_text(ending, first->ending_code);
-    warn_user(messages, "%s is incomplete: process %s %s%s",
-              dump->sources.items[first->source].name, title, how,
+    AUTO_FREE char *how = ending_text(ending, first->ending_code);
+    warn_user(messages, "%s is incomplete: process %s (%u) %s%s",
+              dump->sources.items[first->source].name, first->name, first->pid, how,
               count > 1 ? format_short(", and so for %zu more", count - 1).text : "");
     return true;
 }
@@ -51,6 +55,18 @@ static void warn_of_damage(const struct dump *dump, const struct findings *findi
     if (findings->damaged_places > findings->damage.count)
         warn_user(messages, "%" PRIu64 " places are damaged in all: %s skipped",
                   findings->damaged_places, format_size(findings->damaged_bytes).text);
+    const char *name = dump->sources.items[0].name;
+    // Damage and lost calls are missing frames too, and say more.
+    if (findings->missing_frames && !findings->damaged_places && !findings->lost_events)
+        warn_user(messages,
+                  "%s is incomplete: it lacks %s of those that were written, so calls or names may "
+                  "be missing",
+                  name, format_count(findings->missing_frames, "frame").text);
+    if (findings->lacks_run_ending)
+        warn_user(messages,
+                  "%s lacks its last frame: record was killed or the dump was cut short, so how "
+                  "the run ended is not known",
+                  name);
     struct short_text lost_calls = format_count((findings->lost_events + 1) / 2, "call");
     if (findings->lost_events && findings->lost_ns)
         warn_user(messages,
@@ -91,26 +107,46 @@ void caveats_collect(const struct trace *trace, const struct selection *selectio
     if (findings->forced_exits || findings->stray_exits)
         warn_user(messages,
                   "repaired %s and %s after jumps that could not be seen; counts are exact, "
-                  "but some calls may be under the wrong caller",
+                  "but some calls may be under the wrong caller, and their times wrong too",
                   format_count(findings->forced_exits, "missing exit").text,
                   format_count(findings->stray_exits, "unmatched exit").text);
+    notices_warn(&trace->dump, messages);
     warn_of_clock(&trace->dump, messages);
-    if (selection->from_ns > log->end_ns && log->end_ns)
+    uint64_t end_ns = MAXIMUM(log->end_ns, trace->dump.duration_ns);
+    if (selection->from_ns > end_ns && end_ns)
         warn_user(messages, "--time starts at %s, but the last event is at %s",
-                  format_duration(selection->from_ns).text, format_duration(log->end_ns).text);
+                  format_duration(selection->from_ns).text, format_duration(end_ns).text);
+}
+
+void caveats_state_omissions(const struct trace *trace, struct messages *messages) {
+    AUTO_FREE char *skipped = omissions_skipped_text(trace),
+                   *dropped = omissions_dropped_text(trace);
+    if (skipped)
+        warn_user(messages, "%s", skipped);
+    if (dropped)
+        warn_user(messages, "%s", dropped);
 }
 
 bool caveats_is_whole(const struct trace *trace, const struct read_log *log) {
     ARRAY_EACH(process, trace->dump.processes)
         if (process->ending <= ENDING_LIVE || process->ending == ENDING_CUT)
             return false;
-    return !log->findings.lost_events && !log->findings.damaged_places;
+    ARRAY_EACH(notice, trace->dump.notices)
+        if (notice->kind == NOTICE_STOPPED)
+            return false;
+    return !log->findings.missing_frames && !log->findings.lost_events &&
+           !log->findings.damaged_places;
 }
 
 bool caveats_require_events(const struct dump *dump, struct messages *messages) {
     if (dump->functions.count > PSEUDO_FUNCTIONS || dump->has_marks)
         return true;
     const char *name = dump->sources.items[0].name;
+    ARRAY_EACH(notice, dump->notices) {
+        AUTO_FREE char *text = notice_text(notice);
+        if (notice_explains_absence(notice))
+            return fail(messages, "%s holds no calls: %s", name, text);
+    }
     ARRAY_EACH(process, dump->processes) {
         AUTO_FREE char *how = ending_text(process->ending, process->ending_code);
         if (process->ending == ENDING_CUT || process->ending == ENDING_NONE)
@@ -118,7 +154,8 @@ bool caveats_require_events(const struct dump *dump, struct messages *messages) 
     }
     return fail(
         messages,
-        "%s holds no calls. Build the program with -finstrument-functions (gcc, gfortran) or "
+        "%s holds no calls. Build the program with $(fprof flags), -finstrument-functions (gcc, "
+        "gfortran) or "
         "-finstrument-functions-after-inlining (clang). A static program must also link the "
         "runtime: $(pkg-config --static --libs fprof). A paused one must be started, and "
         "LD_PRELOAD must reach the program",

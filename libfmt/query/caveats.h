@@ -7,6 +7,9 @@
 void caveats_collect(const struct trace *trace, const struct selection *selection,
                      const struct read_log *log);
 
+// Adds a line for whatever was left out on purpose, for an output that has no place for that.
+void caveats_state_omissions(const struct trace *trace, struct messages *messages);
+
 // Warns that the dump is incomplete if a process ended in this way, and returns whether one did.
 bool caveats_warn_of_ending(const struct dump *dump, enum ending ending, struct messages *messages);
 

@@ -1,19 +1,23 @@
 // The one filter between the reader and every report: what a selection leaves of a thread's
-// batches.
+// batches. Its stages, in order: parts.h, window.h, rules.h.
 #pragma once
 
+#include "libfmt/query/parts.h"
 #include "libfmt/query/rules.h"
 #include "libfmt/query/window.h"
 
-// Follows one thread at a time. Starts zeroed but for the first two.
+// Follows one thread at a time. Starts zeroed but for the first four.
 struct filter {
     const struct trace *trace;
     const struct selection *selection;
+    batch_sink *sink;
+    void *context;
+    struct part_state parts;
     struct window_state window;
     struct rule_state rules;
 };
 
-// The result is valid until the next call, and as long as `batch`.
-const struct batch *filter_apply(struct filter *filter, const struct batch *batch);
+// Passes what is left of the batch to the sink. Returns false if the sink did.
+bool filter_apply(struct filter *filter, const struct batch *batch);
 
 void filter_free(struct filter *filter);

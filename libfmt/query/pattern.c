@@ -27,18 +27,23 @@ static bool matches_at_scope(const char *pattern, const char *name) {
 }
 
 // Only a pattern with a space sees the return type, or std::* would take whatever returns one.
+// Functions that were merged into one answer to the name of each.
 static bool matches_whole(const char *pattern, const struct names *names) {
-    return pattern_matches_text(pattern, names->brief) ||
-           pattern_matches_text(pattern, names->signature) || strcmp(pattern, names->raw) == 0 ||
-           (strchr(pattern, ' ') && pattern_matches_text(pattern, names->full));
+    for (; names; names = names->next_merged)
+        if (pattern_matches_text(pattern, names->brief) ||
+            pattern_matches_text(pattern, names->signature) || strcmp(pattern, names->raw) == 0 ||
+            (strchr(pattern, ' ') && pattern_matches_text(pattern, names->full)))
+            return true;
+    return false;
 }
 
 enum pattern_match pattern_match_names(const char *pattern, const struct names *names) {
     if (matches_whole(pattern, names))
         return MATCH_WHOLE;
-    return matches_at_scope(pattern, names->brief) || matches_at_scope(pattern, names->signature)
-               ? MATCH_AT_SCOPE
-               : MATCH_NONE;
+    for (; names; names = names->next_merged)
+        if (matches_at_scope(pattern, names->brief) || matches_at_scope(pattern, names->signature))
+            return MATCH_AT_SCOPE;
+    return MATCH_NONE;
 }
 
 // The pattern may match the whole path, any tail of it, or a folder that it lies in.

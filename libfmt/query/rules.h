@@ -1,12 +1,16 @@
-// The stage that applies the rules of --focus, --exclude and --hide to each call.
+// The stage that applies a selection's rules to each call: --focus, --exclude, --drop and --hide,
+// and the hiding of functions that were skipped.
 #pragma once
 
 #include "libfmt/query/stage.h"
 
 // Starts zeroed.
 struct rule_state {
-    byte_array calls, spans; // the fate of each open one
-    size_t focused, excluded, visible, shown;
+    byte_array calls; // the fate of the root, then of each open call
+    byte_array spans; // whether each open span is shown
+    uint64_t work_ns; // of the last event
+    // What --drop has taken off the work clock so far, inside calls that are shown.
+    uint64_t dropped_ns;
     struct batch out;
 };
 

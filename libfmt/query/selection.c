@@ -2,6 +2,7 @@
 
 #include "libfmt/query/pattern.h"
 #include "libfmt/text/suggest.h"
+#include "libfmt/text/text.h"
 #include "libfmt/text/units.h"
 
 struct pattern_option {
@@ -11,31 +12,82 @@ struct pattern_option {
     uint8_t rule;
 };
 
-// Returns NULL if there are no patterns.
-static uint8_t *make_rules(const struct trace *trace, const struct filter_options *options,
-                           struct messages *messages) {
+static void describe(struct selection *selection, const char *option, const char *value) {
+    AUTO_FREE char *before = (char *)selection->description, *clean = text_clean(value);
+    selection->description = format_text("%s%s%s%s%s", before ?: "", before ? " " : "", option,
+                                         *clean ? " " : "", clean);
+}
+
+static void apply_pattern(uint8_t *rules, const struct trace *trace,
+                          const struct pattern_option *option, const char *pattern,
+                          struct messages *messages) {
+    index_array found = pattern_find(trace, option->subject, pattern);
+    size_t skipped = 0;
+    ARRAY_EACH(function, found) {
+        rules[*function] |= option->rule;
+        skipped += trace_skips(trace, *function);
+    }
+    if (!found.count) {
+        AUTO_FREE char *hint = pattern_hint(trace, option->subject, pattern);
+        warn_user(messages, "%s '%s' matches nothing%s", option->name, pattern, hint);
+    } else if (skipped && option->rule != RULE_HIDE) {
+        warn_user(messages, "%s '%s' %s skipped in recording; record with --keep '%s'",
+                  option->name, pattern,
+                  skipped == found.count ? "matches only what was"
+                                         : "misses some functions, which were",
+                  pattern);
+    }
+    free(found.items);
+}
+
+static void choose_calls(struct selection *selection, const struct trace *trace,
+                         const struct filter_options *options, struct messages *messages) {
     const struct pattern_option all[] = {
         {"--focus", &options->focus, PATTERN_OF_NAMES, RULE_FOCUS},
         {"--exclude", &options->exclude, PATTERN_OF_NAMES, RULE_EXCLUDE},
+        {"--drop", &options->drop, PATTERN_OF_NAMES, RULE_DROP},
         {"--hide", &options->hide, PATTERN_OF_NAMES, RULE_HIDE},
         {"--hide-file", &options->hide_files, PATTERN_OF_FILES, RULE_HIDE},
         {"--hide-module", &options->hide_modules, PATTERN_OF_MODULES, RULE_HIDE},
     };
-    uint8_t *rules = NULL;
+    uint8_t *rules = allocate_zeroed(trace->dump.functions.count, sizeof *rules);
     for (const struct pattern_option *option = all; option < all + COUNT_OF(all); option++) {
         ARRAY_EACH(pattern, *option->patterns) {
-            rules = rules ?: allocate_zeroed(trace->dump.functions.count, sizeof *rules);
-            index_array found = pattern_find(trace, option->subject, *pattern);
-            ARRAY_EACH(function, found)
-                rules[*function] |= option->rule;
-            if (!found.count) {
-                AUTO_FREE char *hint = pattern_hint(trace, option->subject, *pattern);
-                warn_user(messages, "%s '%s' matches nothing%s", option->name, *pattern, hint);
-            }
-            free(found.items);
+            apply_pattern(rules, trace, option, *pattern, messages);
+            if (option->rule != RULE_FOCUS || selection->has_focus)
+                describe(selection, option->name, *pattern);
         }
     }
-    return rules;
+    uint8_t in_use = 0;
+    for (uint32_t i = 0; i < trace->dump.functions.count; i++)
+        in_use |= rules[i] |= trace_skips(trace, i) ? RULE_SKIP : 0;
+    selection->has_drops = in_use & RULE_DROP;
+    if (in_use || selection->marks_focus)
+        selection->rules = rules;
+    else
+        free(rules);
+}
+
+// Exact, in as few digits as that takes; empty for an open end.
+static struct short_text edge_text(uint64_t ns) {
+    struct short_text edge = format_moment(ns);
+    size_t length = strlen(edge.text) - strlen("s");
+    while (edge.text[length - 1] == '0')
+        length--;
+    length -= edge.text[length - 1] == '.';
+    return ns && ns < UINT64_MAX ? format_short("%.*ss", (int)length, edge.text)
+                                 : (struct short_text){""};
+}
+
+static bool choose_window(struct selection *selection, const struct dump *dump,
+                          const struct period *period, struct messages *messages) {
+    if (!period_resolve(period, dump->origin_ns, dump->duration_ns, &selection->from_ns,
+                        &selection->to_ns, messages))
+        return false;
+    AUTO_FREE char *window =
+        format_text("%s..%s", edge_text(selection->from_ns).text, edge_text(selection->to_ns).text);
+    describe(selection, "--time", window);
+    return true;
 }
 
 static void choose_threads(struct selection *selection, const struct dump *dump,
@@ -75,19 +127,18 @@ static void choose_threads(struct selection *selection, const struct dump *dump,
 bool selection_build(struct selection *selection, const struct trace *trace,
                      const struct report_options *options, struct messages *messages) {
     const struct filter_options *filter = &options->filter;
-    *selection = (struct selection){.rules = make_rules(trace, filter, messages),
-                                    .has_focus = filter->focus.count && !filter->keeps_callers,
+    *selection = (struct selection){.has_focus = filter->focus.count && !filter->keeps_callers,
                                     .marks_focus = filter->focus.count,
                                     .has_window = filter->has_window,
                                     .raw_times = options->raw_times};
+    choose_calls(selection, trace, filter, messages);
     choose_threads(selection, &trace->dump, filter, messages);
-    return !filter->has_window ||
-           period_resolve(&filter->period, trace->dump.origin_ns, trace->dump.duration_ns,
-                          &selection->from_ns, &selection->to_ns, messages);
+    return !filter->has_window || choose_window(selection, &trace->dump, &filter->period, messages);
 }
 
 void selection_free(struct selection *selection) {
     free((void *)selection->rules);
+    free((void *)selection->description);
     free((void *)selection->threads);
     *selection = (struct selection){0};
 }

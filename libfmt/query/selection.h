@@ -6,17 +6,26 @@
 #include "libfmt/query/options.h"
 #include "libfmt/query/trace.h"
 
-enum { RULE_FOCUS = 1, RULE_EXCLUDE = 2, RULE_HIDE = 4 };
+enum rule {
+    RULE_FOCUS = 1,
+    RULE_EXCLUDE = 2,
+    RULE_DROP = 4,
+    RULE_HIDE = 8,
+    RULE_SKIP = 16, // its calls are hidden, whatever its other rules
+    RULE_COMBINATIONS = 32,
+};
 
 struct selection {
     const uint32_t *threads; // indices into the dump's
     size_t thread_count;
-    const uint8_t *rules; // for each function; NULL if there are no patterns
+    const uint8_t *rules; // for each function; NULL if none has any
     bool has_focus;       // only what lies in a function with RULE_FOCUS is selected
     bool marks_focus;     // there is a --focus, even if it selects nothing away
+    bool has_drops;
     bool has_window;
     uint64_t from_ns, to_ns; // since the dump's origin
     bool raw_times;
+    const char *description; // its patterns and time as options, in clean text; or NULL
 };
 
 // Warns of whatever matches nothing. Returns false after an error; free the selection either way.

@@ -50,6 +50,28 @@ static void follow_stack(struct window_state *window, const struct batch *in, si
     window->work_ns = in->work_ns[i];
 }
 
+// The inner loop: plain entries and exits before the next edge. Returns the index of the first
+// event that is something else.
+static size_t take_plain_calls(struct window_state *window, const struct batch *in, size_t first,
+                               uint64_t edge_ns) {
+    ARRAY_RESERVE(window->entries, window->entries.count + in->count - first);
+    struct open_entry *next = window->entries.items + window->entries.count;
+    size_t i = first;
+    for (; i < in->count && event_kind(in->events[i]) <= EVENT_EXIT && in->time_ns[i] < edge_ns;
+         i++) {
+        *next = (struct open_entry){in->events[i], 0}; // an exit's lands above the stack
+        next += 1 - 2 * (ptrdiff_t)(event_kind(in->events[i]) == EVENT_EXIT);
+    }
+    if (i > first) {
+        window->entries.count = (size_t)(next - window->entries.items);
+        window->time_ns = in->time_ns[i - 1];
+        window->work_ns = in->work_ns[i - 1];
+        if (window->phase == IN_WINDOW)
+            stage_copy_plain_events(&window->out, in, first, i - first);
+    }
+    return i;
+}
+
 const struct batch *window_apply(struct window_state *window, const struct selection *selection,
                                  const struct batch *in) {
     stage_start_output(&window->out, in);
@@ -58,6 +80,10 @@ const struct batch *window_apply(struct window_state *window, const struct selec
         window->time_ns = UINT64_MAX;
     }
     for (size_t i = 0; i < in->count && window->phase != AFTER_WINDOW; i++) {
+        i = take_plain_calls(window, in, i,
+                             window->phase == IN_WINDOW ? selection->to_ns : selection->from_ns);
+        if (i == in->count)
+            break;
         uint32_t event = in->events[i];
         if (window->phase == BEFORE_WINDOW && in->time_ns[i] >= selection->from_ns)
             open_window(window, selection->from_ns,

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "libfmt/query/titles.h"
 #include "libfmt/text/units.h"
 #include "libfmt/timeline/timeline_plan.h"
 
@@ -24,6 +25,7 @@ struct walker {
     ARRAY(struct track_id) enclosing; // the tracks of the slices that are open on the thread
     struct index_map named;
     struct track_id track;
+    bool has_started; // the thread at hand
 };
 
 const char *drawing_slice_name(const struct drawing *drawing, uint32_t row) {
@@ -90,7 +92,8 @@ static void make_plan(struct walker *walker, struct drawing_limits limits) {
     struct drawing *drawing = &walker->drawing;
     const struct dump *dump = &drawing->timeline->trace->dump;
     drawing->measuring = true;
-    walker->track = (struct track_id){dump->id_bound, dump->id_bound};
+    walker->track =
+        (struct track_id){dump->id_bound + (uint32_t)dump->processes.count, dump->id_bound};
     walker->end_ns = 10 * dump->duration_ns; // the last events of a killed thread come later
     AUTO_FREE uint32_t *call_bytes = allocate_zeroed(dump->functions.count, sizeof *call_bytes);
     AUTO_FREE uint32_t *name_bytes = allocate_zeroed(dump->functions.count, sizeof *name_bytes);
@@ -201,15 +204,22 @@ static void follow_track(struct walker *walker, const struct batch *batch) {
     const struct dump *dump = &walker->drawing.timeline->trace->dump;
     const struct thread *thread = &dump->threads.items[batch->thread];
     const struct process *process = &dump->processes.items[thread->process];
-    struct track_id track = walker->track = (struct track_id){batch->track.pid, batch->track.tid};
-    if (batch->is_first) {
+    const struct process_identity *identity =
+        &walker->drawing.timeline->trace->namesakes.processes[thread->process];
+    uint32_t pid = batch->track.pid == process->pid ? identity->track_pid : batch->track.pid;
+    struct track_id track = walker->track = (struct track_id){pid, batch->track.tid};
+    if (!walker->has_started) {
+        walker->has_started = true;
         walker->last_ns = MAXIMUM(thread->start_ns, walker->drawing.timeline->selection->from_ns);
         walker->encoder->start_thread(&walker->drawing, track, walker->last_ns);
     }
     bool is_named = index_map_get(&walker->named, track.pid, track.tid) != NO_INDEX;
     const char *name = *batch->track.name ? batch->track.name : thread->name;
-    if (is_news(walker, track.pid, UINT64_MAX, process->name))
-        walker->encoder->name_process(&walker->drawing, track.pid, process->name);
+    AUTO_FREE char *title = identity->note
+                                ? process_title(walker->drawing.timeline->trace, thread->process)
+                                : copy_text(process->name);
+    if (is_news(walker, track.pid, UINT64_MAX, title))
+        walker->encoder->name_process(&walker->drawing, track.pid, title);
     if ((*batch->track.name || !is_named) && is_news(walker, track.pid, track.tid, name))
         walker->encoder->name_track(&walker->drawing, track, name);
 }
@@ -222,7 +232,11 @@ static bool drain(struct walker *walker) {
 
 static bool take_batch(void *context, const struct batch *batch) {
     struct walker *walker = context;
-    follow_track(walker, batch);
+    // A thread that the filters leave nothing of needs no track.
+    if (batch->is_first)
+        walker->has_started = false;
+    if (batch->count)
+        follow_track(walker, batch);
     for (size_t i = 0; i < batch->count; i++) {
         take_event(walker, batch, i);
         if (walker->drawing.out.count > WRITE_BYTES && !drain(walker))

@@ -128,20 +128,36 @@ void storyline_add(struct storyline *story, const struct batch *batch) {
         take_event(story, batch, i);
 }
 
+static bool may_be_dropped(const struct storyline *story, const struct story_line *line) {
+    return line->kind == LINE_OPEN && !line->is_settled &&
+           story->now_ns - line->time_ns < story->min_duration_ns;
+}
+
 const struct story_line *storyline_peek(struct storyline *story) {
     while (story->head < story->lines.count && story->lines.items[story->head].kind == LINE_DROPPED)
         story->head++;
     if (story->head == story->lines.count)
         return NULL;
     const struct story_line *line = &story->lines.items[story->head];
-    bool may_change = line->kind == LINE_OPEN && !line->is_settled &&
-                      (story->head + 1 == story->lines.count ||
-                       story->now_ns - line->time_ns < story->min_duration_ns);
-    return may_change ? NULL : line;
+    bool may_be_leaf =
+        line->kind == LINE_OPEN && !line->is_settled && story->head + 1 == story->lines.count;
+    return may_be_leaf || may_be_dropped(story, line) ? NULL : line;
 }
 
 void storyline_take(struct storyline *story) {
     free(story->lines.items[story->head++].detail);
+}
+
+uint64_t storyline_keep_last(struct storyline *story, size_t wanted) {
+    size_t start = story->lines.count;
+    while (start > story->head && wanted) {
+        const struct story_line *line = &story->lines.items[--start];
+        wanted -= (line->kind == LINE_OPEN || line->kind == LINE_LEAF || line->kind == LINE_MARK) &&
+                  !may_be_dropped(story, line);
+    }
+    while (storyline_peek(story) && story->head < start)
+        storyline_take(story);
+    return wanted ? 0 : story->first + start;
 }
 
 void storyline_free(struct storyline *story) {

@@ -43,4 +43,8 @@ void storyline_add(struct storyline *story, const struct batch *batch);
 const struct story_line *storyline_peek(struct storyline *story);
 void storyline_take(struct storyline *story);
 
+// Drops lines from the front until only the last calls and marks are left. Returns the number of
+// the first of these, or 0 if there are not so many.
+uint64_t storyline_keep_last(struct storyline *story, size_t wanted);
+
 void storyline_free(struct storyline *story);

@@ -182,29 +182,28 @@ TINY_CALLS = """
     }"""
 
 
-def test_advice_names_the_offender_even_while_main_waits(work):
-    source = work.write("tiny.c", TINY_CALLS)
-    work.record(source, "-O2")
+@pytest.mark.parametrize("clock", ["precise", "sampled"])
+def test_tiny_calls_get_advice_even_while_main_waits(work, clock):
+    work.record(work.write("tiny.c", TINY_CALLS), "-O2", options=["--clock", clock])
     text = work.fprof("top").stdout
-    assert "--clock sampled" in text
-    (flag,) = re.findall(r"-finstrument-functions-exclude\S+", text)
-    work.record(source, "-O2", flag)
-    assert work.profile().calls() == {"main": 1, "work": 1, "once": 1}
-    assert "Hooks dominate" not in work.fprof("top").stdout
+    assert "Hooks dominate" in text and "$(fprof flags" in text and "--max-overhead 5%" in text
+    assert "sampled" not in text.split("Hooks dominate")[1]
 
 
-def test_advice_leaves_out_the_standard_library(work):
-    source = work.write("sum.cpp", """
-        #include <vector>
-        int main() {
-            std::vector<int> numbers(2000000, 0);
-            for (int &number : numbers)
-                number++;
-        }""")
-    work.record(source, "-O2")
-    work.record(source, "-O2", *re.findall(r"-finstrument-\S+-list=\S+", work.fprof("top").stdout))
-    assert work.profile().calls()["main"] == 1
-    assert sum(work.profile().calls().values()) < 10
+def test_long_calls_get_no_advice(mixed):
+    assert "Hooks dominate" not in mixed.fprof("top").stdout
+
+
+def test_the_longest_call_agrees_with_its_interval(work):
+    play(work, "alpha{ " + "beta{ } " * 50000 + "}")
+    (call,) = [call for call in reports.slices(work, "--hide", "beta") if call.name == "alpha"]
+    row = table(work, "--columns", "max,p50,when")["alpha"]
+    assert [*map(nanoseconds, row["when"].split(".."))] == [call.start_ns, call.end_ns]
+    assert int(row["max_ns"]) == int(row["p50_ns"]) == call.duration_ns
+    assert int(table(work, "--sort", "max")["alpha"]["max_ns"]) == call.duration_ns
+    assert "true lengths" in work.fprof("top", "--sort", "max").stdout
+    alpha = work.profile().function("alpha")
+    assert alpha["max_ns"] == alpha["total_ns"] < call.duration_ns
 
 
 def test_a_row_below_the_resolution_is_marked(work):

@@ -56,6 +56,8 @@ def tree(work, *arguments):
     start = lines[1].index("name")
     stack = [Branch("")]
     for line in lines[2:]:
+        if line.startswith("Note: "):
+            break
         total, percent, self, calls = line[:start].split()
         name = line[start:].lstrip()
         del stack[(len(line) - start - len(name)) // 2 + 1:]

@@ -1,11 +1,12 @@
 // Scripts read this: a key may be added, but never removed or given another meaning.
 #include <inttypes.h>
 
+#include "libfmt/query/omissions.h"
 #include "libfmt/text/text.h"
 #include "libfmt/writers/writers.h"
 
-static void put_function(FILE *out, const struct trace *trace, uint32_t index, const char *name,
-                         const struct row_figures *figures) {
+// Leaves the object open.
+static void put_identity(FILE *out, const struct trace *trace, uint32_t index, const char *name) {
     static const char *const kinds[] = {"function", "span", "pseudo"};
     const struct function *function = &trace->dump.functions.items[index];
     struct place place = symbols_place(trace->symbols, index);
@@ -22,10 +23,30 @@ static void put_function(FILE *out, const struct trace *trace, uint32_t index, c
         fputs(", \"category\": ", out);
         text_put_json(out, function->category);
     }
+}
+
+static void put_function(FILE *out, const struct trace *trace, uint32_t index, const char *name,
+                         const struct row_figures *figures) {
+    put_identity(out, trace, index, name);
     fprintf(out,
             ", \"calls\": %" PRIu64 ", \"total_ns\": %" PRIu64 ", \"self_ns\": %" PRIu64
             ", \"min_ns\": %" PRIu64 ", \"max_ns\": %" PRIu64 "}",
             figures->calls, figures->total_ns, figures->self_ns, figures->min_ns, figures->max_ns);
+}
+
+static void put_omissions(FILE *out, const struct trace *trace) {
+    fprintf(out, "\"dropped_ns\": %" PRIu64 ", \"skipped\": [", trace->dump.dropped_ns);
+    index_array skipped = omissions_skipped(trace);
+    ARRAY_EACH(function, skipped) {
+        AUTO_FREE char *name = text_json(symbols_names(trace->symbols, *function)->full);
+        fputs(function == skipped.items ? "\n" : ",\n", out);
+        put_identity(out, trace, *function, name);
+        fprintf(out, ", \"reason\": \"%s\"}",
+                trace->dump.functions.items[*function].skipped == SKIP_PATTERN ? "pattern"
+                                                                               : "overhead");
+    }
+    fputs("],\n", out);
+    free(skipped.items);
 }
 
 static void put_node(FILE *out, const struct profile *profile, uint32_t id, uint64_t address,
@@ -52,9 +73,12 @@ static void write_json(const struct profile *profile, const struct output_option
     const struct clock_summary *clock = &trace->dump.clock;
     fprintf(out,
             "{\"version\": 1, \"clock\": \"%s\", \"resolution_ns\": %u, \"subtracted_ns\": %" PRIu64
-            ",\n\"functions\": [",
+            ",\n",
             clock->tick_ns ? "sampled" : "precise",
-            clock->tick_ns ?: (clock->hook_cost >> COST_SHIFT) + 1, profile->subtracted_ns);
+            clock->tick_ns ?: MAXIMUM((clock->hook_cost >> COST_SHIFT) + 1, clock->step_ns),
+            profile->subtracted_ns);
+    put_omissions(out, trace);
+    fputs("\"functions\": [", out);
     AUTO_FREE char **names = allocate_zeroed(profile->figures.count, sizeof *names);
     for (size_t i = 0; i < profile->figures.count; i++) {
         uint32_t function = rows->list.items[profile->figures.items[i].row].function;

@@ -3,5 +3,5 @@
 
 #include "libfmt/writers/writers.h"
 
-// Writes nothing unless hooks dominate. The ranking's lines are functions.
+// Writes nothing unless hooks dominate.
 void advice_put(const struct ranking *ranking, const struct screen *screen);

@@ -3,6 +3,9 @@
 #include <time.h>
 
 #include "libfmt/query/caveats.h"
+#include "libfmt/query/notices.h"
+#include "libfmt/query/omissions.h"
+#include "libfmt/query/titles.h"
 #include "libfmt/text/text.h"
 #include "libfmt/text/units.h"
 #include "libfmt/timeline/pairing.h"
@@ -32,7 +35,7 @@ static bool count_events(void *context, const struct batch *batch) {
     }
     tally->calls += calls;
     tally->thread_calls[batch->thread] += calls;
-    tally->end_ns = MAXIMUM(tally->end_ns, batch->count ? batch->time_ns[batch->count - 1] : 0);
+    tally->end_ns = MAXIMUM(tally->end_ns, batch_end_ns(batch));
     return true;
 }
 
@@ -53,6 +56,8 @@ static void put_run(const struct screen *screen, const struct dump *dump, const 
         strftime(date, sizeof date, "%F %T %z", &parts);
     put_fact(screen, "command", "%s", run->command);
     put_fact(screen, "host", "%s", run->host);
+    if (*run->rank)
+        put_fact(screen, "rank", "%s", run->rank);
     put_fact(screen, "date", "%s", date);
     // Without `record`, the first process speaks for the run.
     const struct process *first = NULL;
@@ -96,6 +101,8 @@ static void put_findings(const struct screen *screen, const struct findings *fin
                  format_duration(findings->lost_ns).text,
                  format_count(findings->damaged_bytes, "byte").text,
                  format_count(findings->damaged_places, "damaged place").text);
+    else if (findings->missing_frames)
+        put_fact(screen, "lost", "%s", format_count(findings->missing_frames, "frame").text);
     else
         put_fact(screen, "lost", "nothing between the first event and the last");
     put_fact(screen, "repaired", "%s, %s",
@@ -112,14 +119,35 @@ static void put_findings(const struct screen *screen, const struct findings *fin
                  misuses[MISUSE_NOT_FINITE], misuses[MISUSE_RANGE], tally->pairing.misuses);
 }
 
+static void put_omissions(const struct screen *screen, const struct trace *trace) {
+    const struct dump *dump = &trace->dump;
+    ARRAY_EACH(notice, dump->notices) {
+        AUTO_FREE char *text = notice_text(notice);
+        put_fact(screen, notice == dump->notices.items ? "notices" : "", "%s", text);
+    }
+    if (dump->has_dropped)
+        put_fact(screen, "dropped", "the first %s, by --keep-last",
+                 format_duration(dump->dropped_ns).text);
+    index_array skipped = omissions_skipped(trace);
+    if (skipped.count)
+        put_fact(screen, "skipped", "%s", format_count(skipped.count, "function").text);
+    ARRAY_EACH(function, skipped)
+        put_fact(screen, "", "%s, by %s", symbols_names(trace->symbols, *function)->signature,
+                 dump->functions.items[*function].skipped == SKIP_PATTERN ? "--skip"
+                                                                          : "--max-overhead");
+    free(skipped.items);
+}
+
 static void put_tasks(const struct screen *screen, const struct timeline *timeline,
                       const struct tally *tally) {
     const struct dump *dump = &timeline->trace->dump;
     put_fact(screen, "processes", "%zu", dump->processes.count);
     ARRAY_EACH(process, dump->processes) {
         AUTO_FREE char *ending = ending_text(process->ending, process->ending_code);
-        put_fact(screen, "", "%s (%u), child of %u, %s: %s", process->name, process->pid,
-                 process->parent_pid, ending, process->command);
+        AUTO_FREE char *title =
+            process_title(timeline->trace, (uint32_t)(process - dump->processes.items));
+        put_fact(screen, "", "%s, child of %u, %s: %s", title, process->parent_pid, ending,
+                 process->command);
     }
     put_fact(screen, "threads", "%zu", timeline->selection->thread_count);
     for (size_t i = 0; i < timeline->selection->thread_count; i++) {
@@ -128,7 +156,8 @@ static void put_tasks(const struct screen *screen, const struct timeline *timeli
         struct short_text cpu =
             format_short(", %s of CPU in %s", format_duration(thread->cpu_ns).text,
                          format_duration(thread->wall_ns).text);
-        put_fact(screen, "", "%s (%u) of process %u: %s%s", thread->name, thread->tid,
+        AUTO_FREE char *title = thread_title(timeline->trace, timeline->selection->threads[i]);
+        put_fact(screen, "", "%s of process %u: %s%s", title,
                  dump->processes.items[thread->process].pid, format_count(calls, "call").text,
                  thread->wall_ns ? cpu.text : "");
     }
@@ -174,6 +203,7 @@ static void write_info(const struct timeline *timeline, const struct output_opti
                  pair->value);
     put_tasks(screen, timeline, &tally);
     put_modules(screen, timeline);
+    put_omissions(screen, timeline->trace);
     pairing_free(&tally.pairing);
 }
 

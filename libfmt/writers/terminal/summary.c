@@ -1,9 +1,12 @@
 #include "libfmt/writers/terminal/summary.h"
 
+#include "libfmt/profile/cpu_time.h"
+#include "libfmt/query/omissions.h"
+#include "libfmt/query/titles.h"
 #include "libfmt/text/text.h"
 #include "libfmt/text/units.h"
 
-enum { MIN_WAIT_NS = 5000000, NAMED_WAITERS = 3, LEAST_COMMAND = 8, MAX_COMMAND = 100 };
+enum { NAMED_WAITERS = 3, LEAST_COMMAND = 8, MAX_COMMAND = 100 };
 
 void note_put(const struct screen *screen, const char *format, ...) {
     va_list arguments;
@@ -14,16 +17,13 @@ void note_put(const struct screen *screen, const char *format, ...) {
 }
 
 // Time is wall time, so a thread that waits looks as busy as one that works.
-static char *waiters_text(const struct trace *trace, const struct selection *selection,
-                          size_t named) {
+static char *waiters_text(const struct summary *summary, size_t named) {
     char *text = NULL;
     size_t size, count = 0;
     FILE *out = checked(open_memstream(&text, &size));
-    for (size_t i = 0; i < selection->thread_count; i++) {
-        const struct thread *thread = selected_thread(trace, selection, i);
-        if (thread->wall_ns >= MIN_WAIT_NS && thread->cpu_ns < thread->wall_ns / 2 &&
-            count++ < named) {
-            AUTO_FREE char *title = thread_title(thread);
+    ARRAY_EACH(share, *summary->threads) {
+        if (cpu_time_shows_waiting(&summary->trace->dump, share) && count++ < named) {
+            AUTO_FREE char *title = thread_title(summary->trace, share->thread);
             fprintf(out, "%s%s", count > 1 ? ", " : "; mostly waiting: ", title);
         }
     }
@@ -33,19 +33,29 @@ static char *waiters_text(const struct trace *trace, const struct selection *sel
     return text;
 }
 
-static char *scope_text(const struct trace *trace, const struct selection *selection) {
-    if (selection->thread_count == 1 && trace->dump.threads.count > 1) {
-        AUTO_FREE char *title = thread_title(selected_thread(trace, selection, 0));
+// The threads that have any of the selected calls.
+static char *scope_text(const struct summary *summary) {
+    const struct dump *dump = &summary->trace->dump;
+    struct index_map processes = {0};
+    size_t count = 0;
+    uint32_t last = 0;
+    ARRAY_EACH(share, *summary->threads) {
+        if (share->has_calls || summary->threads->count == 1) {
+            index_map_add(&processes, dump->threads.items[share->thread].process, 0, 0);
+            last = share->thread;
+            count++;
+        }
+    }
+    size_t process_count = processes.count;
+    index_map_free(&processes);
+    if (count == 1 && dump->threads.count > 1) {
+        AUTO_FREE char *title = thread_title(summary->trace, last);
         return format_text("thread %s", title);
     }
-    struct index_map processes = {0};
-    for (size_t i = 0; i < selection->thread_count; i++)
-        index_map_add(&processes, selected_thread(trace, selection, i)->process, 0, 0);
-    size_t count = processes.count;
-    index_map_free(&processes);
-    struct short_text threads = format_count(selection->thread_count, "thread");
-    return count > 1 ? format_text("%s of %s", threads.text, format_count(count, "process").text)
-                     : copy_text(threads.text);
+    struct short_text threads = format_count(count, "thread");
+    return process_count > 1
+               ? format_text("%s of %s", threads.text, format_count(process_count, "process").text)
+               : copy_text(threads.text);
 }
 
 // The program's folder is the first thing to go.
@@ -54,31 +64,40 @@ static const char *without_folder(const char *command) {
     return slash ? slash + 1 : command;
 }
 
-// To stay on one line, it names fewer waiters, and at last leaves out the number of threads.
-static char *facts_text(const struct trace *trace, const struct selection *selection,
-                        uint64_t calls, uint64_t total_ns, size_t room) {
-    AUTO_FREE char *scope = scope_text(trace, selection);
-    for (size_t named = NAMED_WAITERS;; named--) {
-        AUTO_FREE char *waiters = waiters_text(trace, selection, MAXIMUM(named, 1));
-        bool has_scope = named || !*waiters;
-        char *facts = format_text(": %s, %s%s%s%s", format_count(calls, "call").text,
-                                  format_duration(total_ns).text, has_scope ? " in " : "",
-                                  has_scope ? scope : "", waiters);
-        if (!named || text_width(facts) <= room)
+// To stay on one line, it names fewer waiters, then leaves out the number of threads, and at last
+// the filters' patterns.
+static char *facts_text(const struct summary *summary, size_t room) {
+    AUTO_FREE char *scope = scope_text(summary);
+    const char *filters = summary->selection->description;
+    for (int named = NAMED_WAITERS;; named--) {
+        AUTO_FREE char *waiters = waiters_text(summary, (size_t)MAXIMUM(named, 1));
+        bool has_scope = named > 0 || !*waiters;
+        char *facts = format_text(": %s, %s%s%s%s%s%s", format_count(summary->calls, "call").text,
+                                  format_duration(summary->total_ns).text, has_scope ? " in " : "",
+                                  has_scope ? scope : "", filters ? ", with " : "",
+                                  filters && named < 0 ? "filters" : filters ?: "", waiters);
+        if (named < 0 || text_width(facts) <= room)
             return facts;
         free(facts);
     }
 }
 
-void summary_put(const struct trace *trace, const struct selection *selection,
-                 const struct screen *screen, uint64_t calls, uint64_t total_ns) {
-    AUTO_FREE char *command = trace_command(trace);
+void summary_put(const struct summary *summary, const struct screen *screen) {
+    AUTO_FREE char *command = trace_command(summary->trace);
     size_t least_room = MINIMUM(LEAST_COMMAND, text_width(without_folder(command)));
-    AUTO_FREE char *facts =
-        facts_text(trace, selection, calls, total_ns, screen->width - least_room);
+    AUTO_FREE char *facts = facts_text(summary, screen->width - least_room);
     size_t room = screen->width - MINIMUM(screen->width, text_width(facts));
     room = MINIMUM(MAX_COMMAND, MAXIMUM(room, least_room));
     const char *shown = text_width(command) > room ? without_folder(command) : command;
     size_t used = text_put_start(screen->out, shown, room);
     text_put_wrapped(screen->out, facts, screen->width - MINIMUM(screen->width, used), 0);
+}
+
+void summary_put_omissions(const struct trace *trace, const struct screen *screen) {
+    AUTO_FREE char *skipped = omissions_skipped_text(trace),
+                   *dropped = omissions_dropped_text(trace);
+    if (skipped)
+        note_put(screen, "Note: %s.", skipped);
+    if (dropped)
+        note_put(screen, "Note: %s.", dropped);
 }

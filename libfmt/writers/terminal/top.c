@@ -1,5 +1,6 @@
 #include <inttypes.h>
 
+#include "libfmt/query/caveats.h"
 #include "libfmt/text/text.h"
 #include "libfmt/text/units.h"
 #include "libfmt/writers/terminal/advice.h"
@@ -75,10 +76,28 @@ static bool put_table(const struct ranking *ranking, size_t count,
     return has_marks;
 }
 
+// The profile of a run that died looks like any other.
+static void put_deaths(const struct dump *dump, const struct screen *screen) {
+    const struct run *first = NULL;
+    size_t count = 0;
+    ARRAY_EACH(run, dump->runs)
+        if (run->ending == ENDING_SIGNALED && !count++)
+            first = run;
+    if (!first)
+        return;
+    AUTO_FREE char *how = ending_text(first->ending, first->ending_code);
+    AUTO_FREE char *rank = text_clean(first->rank);
+    note_put(screen, "%s%s %s%s; `fprof replay --tail 20` shows where.",
+             *rank ? "Rank " : "The run", rank, how,
+             count > 1 ? format_short(", and %zu more died too", count - 1).text : "");
+}
+
 static void write_top(const struct ranking *ranking, const struct output_options *options) {
     const struct screen *screen = &options->screen;
     size_t count = MINIMUM(options->max_lines ?: SIZE_MAX, ranking->lines.count);
-    summary_put(ranking->trace, ranking->selection, screen, ranking->calls, ranking->total_ns);
+    summary_put(&(struct summary){ranking->trace, ranking->selection, &ranking->threads,
+                                  ranking->calls, ranking->total_ns},
+                screen);
     bool has_marks = put_table(ranking, count, options);
     if (count < ranking->lines.count)
         note_put(screen, "… %zu more; -n 0 shows all", ranking->lines.count - count);
@@ -90,6 +109,10 @@ static void write_top(const struct ranking *ranking, const struct output_options
     if (!ranking->selection->raw_times)
         note_put(screen, "%s of recording overhead is subtracted; --raw-times keeps it.",
                  format_duration(ranking->subtracted_ns).text);
+    if (!ranking->selection->raw_times && ranking->has_true_lengths)
+        note_put(screen, "max, min and percentiles are true lengths, from entry to exit.");
+    summary_put_omissions(ranking->trace, screen);
+    put_deaths(&ranking->trace->dump, screen);
     if (options->ranking.grouping == BY_FUNCTIONS)
         advice_put(ranking, screen);
 }
