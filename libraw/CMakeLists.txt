@@ -13,5 +13,7 @@ if(NOT FPROF_RUNTIME_ONLY)
   fprof_sources(sources base reader)
   add_library(fprof_raw STATIC ${shared_sources} ${sources})
   target_link_libraries(fprof_raw PUBLIC fprof_flags fprof_zstd -pthread)
-  set_source_files_properties(reader/columns.c PROPERTIES COMPILE_OPTIONS -O3)
+  # Their loops need vectorizing.
+  set_source_files_properties(reader/columns.c format/lows.c format/encode_events.c PROPERTIES
+    COMPILE_OPTIONS -O3)
 endif()

@@ -45,6 +45,8 @@ static char *suffix_for(const struct labeler *labeler, const struct row *row,
     case BY_KIND:
         if (function->kind == FUNCTION_SPAN)
             return format_text(" (%s)", *function->category ? function->category : "span");
+        if (row->is_untraced)
+            return copy_text(" (not traced)");
         return copy_text(row->function == FUNCTION_ROOT ? " (of all threads)" : "");
     case BY_SHORT_PARAMETERS:
         return has_parameters && strlen(parameters) <= MAX_PARAMETER_BYTES ? copy_text(parameters)

@@ -9,6 +9,8 @@ struct builder {
     struct symbols *symbols;
     enum name_style style;
     struct intern_table keys;
+    struct index_map skipped;         // from a module and a symbol to a function that was skipped
+    struct index_map skipped_symbols; // the same in any module
 };
 
 static uint32_t key_index(struct builder *builder, char *key) {
@@ -22,22 +24,54 @@ static void add_row(struct builder *builder, uint32_t function, const char *name
     AUTO_FREE char *joined = format_text("%s%s", *name ? name : "\"\"", suffix);
     AUTO_FREE char *clean = text_clean(joined);
     const char *text = intern_text(&builder->rows->texts, clean);
-    ARRAY_PUSH(builder->rows->list, (struct row){function, 0, text, text});
+    ARRAY_PUSH(builder->rows->list, (struct row){function, 0, text, text, false});
 }
 
 static bool merges_instances(const struct builder *builder, const struct names *names) {
     return builder->style == NAMES_SHORT && names->is_template;
 }
 
-// Functions of one family share a row if they also share their place in the source.
+static void find_skipped(struct builder *builder) {
+    for (uint32_t i = 0; i < builder->dump->functions.count; i++) {
+        const struct function *function = &builder->dump->functions.items[i];
+        if (function->skipped) {
+            uintptr_t symbol = (uintptr_t)symbols_names(builder->symbols, i)->raw;
+            index_map_add(&builder->skipped, function->module, symbol, i);
+            index_map_add(&builder->skipped_symbols, 0, symbol, i);
+        }
+    }
+}
+
+// The skipped function that a sample stands for, or else the function itself.
+static uint32_t resolve_sample(struct builder *builder, uint32_t index) {
+    const struct function *function = &builder->dump->functions.items[index];
+    uint32_t skipped = index_map_get(&builder->skipped, function->module,
+                                     (uintptr_t)symbols_names(builder->symbols, index)->raw);
+    return function->is_sampled && skipped != NO_INDEX ? skipped : index;
+}
+
+static bool is_only_sampled(const struct function *function) {
+    return function->is_sampled && !function->skipped;
+}
+
+// Functions of one family share a row if they also share their place in the source. Those that
+// have no count stay apart from those that have, or the row's count would be of only a part.
 static uint32_t family_of(struct builder *builder, uint32_t index) {
     const struct function *function = &builder->dump->functions.items[index];
     const struct names *names = symbols_names(builder->symbols, index);
+    bool is_instance = merges_instances(builder, names);
     if (function->kind != FUNCTION_CODE)
         return key_index(builder, format_text("alone %u", index));
-    if (merges_instances(builder, names))
-        return key_index(builder, format_text("template %d %s", names->is_deleting, names->brief));
-    return key_index(builder, format_text("symbol %s", names->raw));
+    if (is_only_sampled(function))
+        return key_index(builder,
+                         format_text("sampled %u %d %s", function->module, names->is_deleting,
+                                     is_instance ? names->brief : names->raw));
+    if (!is_instance)
+        return key_index(builder, format_text("symbol %s", names->raw));
+    bool is_skipped =
+        index_map_get(&builder->skipped_symbols, 0, (uintptr_t)names->raw) != NO_INDEX;
+    return key_index(
+        builder, format_text("template %d %d %s", is_skipped, names->is_deleting, names->brief));
 }
 
 static bool is_header(const char *path) {
@@ -48,6 +82,8 @@ static bool is_header(const char *path) {
 // What the members of a family must have in common to share a row. Two modules that were built from
 // one source file are two things, unlike their copies of a header's function.
 static uint32_t place_of(struct builder *builder, uint32_t index) {
+    if (is_only_sampled(&builder->dump->functions.items[index]))
+        return 0;
     struct place place = symbols_place(builder->symbols, index);
     bool is_instance = merges_instances(builder, symbols_names(builder->symbols, index));
     if (!place.file)
@@ -70,7 +106,10 @@ static uint32_t *find_originals(struct builder *builder) {
     struct index_map by_symbol = {0}, by_clone = {0};
     for (uint32_t i = 0; i < count; i++) {
         const struct names *names = symbols_names(builder->symbols, i);
-        uint32_t first = index_map_add(&by_symbol, functions[i].module, (uintptr_t)names->raw, i);
+        uint32_t first =
+            is_only_sampled(&functions[i])
+                ? i
+                : index_map_add(&by_symbol, functions[i].module, (uintptr_t)names->raw, i);
         has_namesakes[first] |= index_map_add(&by_clone, first, names->clone, i) != i;
         originals[i] = first;
     }
@@ -92,15 +131,18 @@ static void group_functions(struct builder *builder) {
     uint32_t count = (uint32_t)builder->dump->functions.count;
     AUTO_FREE uint32_t *families = allocate_zeroed(count, sizeof *families);
     AUTO_FREE uint32_t *family_sizes = allocate_zeroed(count, sizeof *family_sizes);
+    find_skipped(builder);
     for (uint32_t i = 0; i < count; i++)
-        family_sizes[families[i] = family_of(builder, i)]++;
+        family_sizes[families[i] = family_of(builder, resolve_sample(builder, i))]++;
 
     AUTO_FREE uint32_t *originals = find_originals(builder);
     struct index_map rows_by_place = {0}, instances = {0};
     for (uint32_t i = 0; i < count; i++) {
         const struct names *names = symbols_names(builder->symbols, i);
         // Only a family of several is worth reading DWARF for.
-        uint32_t where = family_sizes[families[i]] > 1 ? place_of(builder, originals[i]) : 0;
+        uint32_t where = family_sizes[families[i]] > 1
+                             ? place_of(builder, originals[resolve_sample(builder, i)])
+                             : 0;
         uint32_t row = rows->row_of[i] =
             index_map_add(&rows_by_place, families[i], where, (uint32_t)rows->list.count);
         if (row == rows->list.count)
@@ -109,6 +151,8 @@ static void group_functions(struct builder *builder) {
                     : builder->style == NAMES_FULL ? names->full
                                                    : names->raw,
                     names->is_deleting && builder->style != NAMES_RAW ? " [deleting]" : "");
+        const struct function *function = &builder->dump->functions.items[i];
+        rows->list.items[row].is_untraced |= function->is_sampled || function->skipped;
         rows->list.items[row].instances +=
             index_map_add(&instances, row, (uintptr_t)names->raw, i) == i;
     }
@@ -139,6 +183,8 @@ void rows_build(struct rows *rows, const struct dump *dump, struct symbols *symb
     else
         group_by_place(&builder, kind);
     intern_table_free(&builder.keys);
+    index_map_free(&builder.skipped);
+    index_map_free(&builder.skipped_symbols);
 }
 
 void rows_free(struct rows *rows) {

@@ -15,6 +15,7 @@ struct row {
     uint32_t instances; // how many different symbols it holds
     const char *name;   // clean text, which other rows may share
     const char *label;  // the name, and just enough to tell it from the others
+    bool is_untraced;   // its functions were skipped, or are known only from samples
 };
 
 // The pseudo-functions keep their numbers, so row 0 is the root.

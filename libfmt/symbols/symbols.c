@@ -4,12 +4,11 @@
 
 #include "libfmt/symbols/lookup_lines.h"
 #include "libfmt/text/text.h"
-#include "libfmt/text/units.h"
 
 struct module_state {
     ARRAY(struct function_name) names;
     size_t named;
-    bool has_symbols, has_lines, needs_file;
+    bool has_symbols, has_lines, needs_file, has_sampled;
 };
 
 struct symbols {
@@ -47,6 +46,7 @@ struct symbols *symbols_new(const struct dump *dump, const struct symbol_options
         ARRAY_PUSH(module->names, (struct function_name){function->address, function->name,
                                                          function->file, function->line});
         module->needs_file |= !function->name || (!function->file && has_new_places);
+        module->has_sampled |= function->is_sampled;
     }
     for (size_t i = 0; i < dump->modules.count; i++)
         ARRAY_SORT(symbols->modules[i].names, by_address);
@@ -65,27 +65,37 @@ void symbols_free(struct symbols *symbols) {
     free(symbols);
 }
 
+static bool is_sampled(const struct dump *dump, uint32_t module, uint64_t address) {
+    return dump->functions.items[index_map_get(&dump->functions_by_place, module, address)]
+        .is_sampled;
+}
+
+// Samples fall into any stripped library of the system, which is no cause for a warning.
 static void warn_of_unnamed(struct symbols *symbols, uint32_t index, const char *problem) {
-    const struct module_state *module = &symbols->modules[index];
-    const char *path = symbols->dump->modules.items[index].path;
-    if (module->named < module->names.count)
+    size_t unnamed = 0;
+    ARRAY_EACH(name, symbols->modules[index].names)
+        unnamed += !name->symbol && !is_sampled(symbols->dump, index, name->address);
+    if (unnamed)
         warn_user(
-            symbols->messages, "%s %s, so %s only an address; %s", path,
-            problem ?: "is stripped or damaged",
-            format_short("%zu of its functions %s", module->names.count - module->named,
-                         module->names.count - module->named == 1 ? "has" : "have")
-                .text,
+            symbols->messages, "%s %s, so %zu of its functions %s only an address; %s",
+            symbols->dump->modules.items[index].path, problem ?: "is stripped or damaged", unnamed,
+            unnamed == 1 ? "has" : "have",
             problem
                 ? "put the build that ran, or its debug file, under --debug-dir or --sysroot, or "
                   "record again"
                 : "put its debug file under --debug-dir, or record a build that is not stripped");
 }
 
-static void take_names(struct symbols *symbols, struct module_state *module,
-                       const struct symbol_table *table) {
-    ARRAY_EACH(name, module->names) {
-        const char *symbol = name->symbol ? NULL : symbol_table_name_at(table, name->address);
-        if (symbol)
+// A sample's address may lie inside its function, and the line there is not the function's own.
+static void take_names(struct symbols *symbols, uint32_t index, const struct symbol_table *table) {
+    ARRAY_EACH(name, symbols->modules[index].names) {
+        const char *symbol = symbol_table_name_at(table, name->address);
+        if (!symbol && is_sampled(symbols->dump, index, name->address)) {
+            const struct code_symbol *around = symbol_table_containing(table, name->address);
+            symbol = around ? around->name : NULL;
+            *name = (struct function_name){name->address, name->symbol};
+        }
+        if (symbol && !name->symbol)
             name->symbol = intern_text(&symbols->texts, symbol);
     }
 }
@@ -106,11 +116,14 @@ static void read_file(struct symbols *symbols, uint32_t index, bool with_lines) 
                   "the debug information of %s is damaged, or in a form that libdw cannot read, so "
                   "files and lines may be missing",
                   identity->path);
-    if (!module->has_symbols) {
-        struct symbol_table *table = file.module && !held ? symbol_table_read(&file) : NULL;
-        if (held || table)
-            take_names(symbols, module, held ? held->table : table);
+    if (held) {
+        take_names(symbols, index, held->table);
+    } else if (file.module && (!module->has_symbols || module->has_sampled)) {
+        struct symbol_table *table = symbol_table_read(&file);
+        take_names(symbols, index, table);
         symbol_table_free(table);
+    }
+    if (!module->has_symbols) {
         ARRAY_EACH(name, module->names)
             module->named += name->symbol != NULL;
         warn_of_unnamed(symbols, index, held ? NULL : problem);
@@ -151,6 +164,15 @@ static void warn_of_mangled(struct symbols *symbols, const char *symbol) {
     symbols->has_warned_of_mangled = true;
 }
 
+// All the sampled code of a module that has no symbol is one thing to the user.
+static char *stand_in_name(const struct function *function, const char *module) {
+    if (!function->is_sampled)
+        return format_text("%s+0x%" PRIx64, path_name(module ?: "[unknown]"), function->address);
+    if (!module)
+        return copy_text("[unknown code]");
+    return *module == '[' ? copy_text(module) : format_text("[%s]", path_name(module));
+}
+
 const struct names *symbols_names(struct symbols *symbols, uint32_t function) {
     const struct function *entry = &symbols->dump->functions.items[function];
     struct names *names = &symbols->names[function];
@@ -163,9 +185,7 @@ const struct names *symbols_names(struct symbols *symbols, uint32_t function) {
             if (each->is_unreadable)
                 warn_of_mangled(symbols, each->raw);
     } else if (entry->kind == FUNCTION_CODE) {
-        AUTO_FREE char *name = format_text(
-            "%s+0x%" PRIx64, path_name(symbols_module(symbols, function) ?: "[unknown]"),
-            entry->address);
+        AUTO_FREE char *name = stand_in_name(entry, symbols_module(symbols, function));
         *names = plain_names(intern_text(&symbols->texts, name));
     } else {
         *names = plain_names(entry->name);
