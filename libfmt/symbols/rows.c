@@ -9,8 +9,8 @@ struct builder {
     struct symbols *symbols;
     enum name_style style;
     struct intern_table keys;
-    struct index_map skipped;         // from a module and a symbol to a function that was skipped
-    struct index_map skipped_symbols; // the same in any module
+    struct index_map hooked; // from a module and a symbol to a function with hooks
+    struct index_map skipped_symbols;
 };
 
 static uint32_t key_index(struct builder *builder, char *key) {
@@ -31,27 +31,27 @@ static bool merges_instances(const struct builder *builder, const struct names *
     return builder->style == NAMES_SHORT && names->is_template;
 }
 
-static void find_skipped(struct builder *builder) {
+static bool is_only_sampled(const struct function *function) {
+    return function->is_sampled && !function->skipped;
+}
+
+static void find_hooked(struct builder *builder) {
     for (uint32_t i = 0; i < builder->dump->functions.count; i++) {
         const struct function *function = &builder->dump->functions.items[i];
-        if (function->skipped) {
-            uintptr_t symbol = (uintptr_t)symbols_names(builder->symbols, i)->raw;
-            index_map_add(&builder->skipped, function->module, symbol, i);
+        uintptr_t symbol = (uintptr_t)symbols_names(builder->symbols, i)->raw;
+        if (!is_only_sampled(function))
+            index_map_add(&builder->hooked, function->module, symbol, i);
+        if (function->skipped)
             index_map_add(&builder->skipped_symbols, 0, symbol, i);
-        }
     }
 }
 
-// The skipped function that a sample stands for, or else the function itself.
+// A sample inside a function that has hooks, or in its .cold part, stands for that function.
 static uint32_t resolve_sample(struct builder *builder, uint32_t index) {
     const struct function *function = &builder->dump->functions.items[index];
-    uint32_t skipped = index_map_get(&builder->skipped, function->module,
-                                     (uintptr_t)symbols_names(builder->symbols, index)->raw);
-    return function->is_sampled && skipped != NO_INDEX ? skipped : index;
-}
-
-static bool is_only_sampled(const struct function *function) {
-    return function->is_sampled && !function->skipped;
+    uint32_t hooked = index_map_get(&builder->hooked, function->module,
+                                    (uintptr_t)symbols_names(builder->symbols, index)->raw);
+    return is_only_sampled(function) && hooked != NO_INDEX ? hooked : index;
 }
 
 // Functions of one family share a row if they also share their place in the source. Those that
@@ -131,7 +131,7 @@ static void group_functions(struct builder *builder) {
     uint32_t count = (uint32_t)builder->dump->functions.count;
     AUTO_FREE uint32_t *families = allocate_zeroed(count, sizeof *families);
     AUTO_FREE uint32_t *family_sizes = allocate_zeroed(count, sizeof *family_sizes);
-    find_skipped(builder);
+    find_hooked(builder);
     for (uint32_t i = 0; i < count; i++)
         family_sizes[families[i] = family_of(builder, resolve_sample(builder, i))]++;
 
@@ -139,10 +139,9 @@ static void group_functions(struct builder *builder) {
     struct index_map rows_by_place = {0}, instances = {0};
     for (uint32_t i = 0; i < count; i++) {
         const struct names *names = symbols_names(builder->symbols, i);
+        uint32_t resolved = resolve_sample(builder, i);
         // Only a family of several is worth reading DWARF for.
-        uint32_t where = family_sizes[families[i]] > 1
-                             ? place_of(builder, originals[resolve_sample(builder, i)])
-                             : 0;
+        uint32_t where = family_sizes[families[i]] > 1 ? place_of(builder, originals[resolved]) : 0;
         uint32_t row = rows->row_of[i] =
             index_map_add(&rows_by_place, families[i], where, (uint32_t)rows->list.count);
         if (row == rows->list.count)
@@ -151,7 +150,7 @@ static void group_functions(struct builder *builder) {
                     : builder->style == NAMES_FULL ? names->full
                                                    : names->raw,
                     names->is_deleting && builder->style != NAMES_RAW ? " [deleting]" : "");
-        const struct function *function = &builder->dump->functions.items[i];
+        const struct function *function = &builder->dump->functions.items[resolved];
         rows->list.items[row].is_untraced |= function->is_sampled || function->skipped;
         rows->list.items[row].instances +=
             index_map_add(&instances, row, (uintptr_t)names->raw, i) == i;
@@ -183,7 +182,7 @@ void rows_build(struct rows *rows, const struct dump *dump, struct symbols *symb
     else
         group_by_place(&builder, kind);
     intern_table_free(&builder.keys);
-    index_map_free(&builder.skipped);
+    index_map_free(&builder.hooked);
     index_map_free(&builder.skipped_symbols);
 }
 
