@@ -35,6 +35,7 @@ struct piece encode_run(struct encoder *encoder, const struct run_facts *run) {
     pack_string(&head, run->rank, sizeof run->rank - 1);
     pack_varint(&head, run->cpu_ns);
     pack_string(&head, run->job, sizeof run->job - 1);
+    pack_varint(&head, run->counter_step);
     return finish(encoder, RECORD_RUN, &head);
 }
 

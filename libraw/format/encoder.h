@@ -24,6 +24,7 @@ struct run_facts {
     uint32_t pid;        // of the program that `record` started; 0 without `record`
     uint32_t ending, ending_code;
     uint64_t frames_before;    // see encode_process_record
+    uint32_t counter_step;     // in how many ticks at a time the CPU's counter moves; 0 if unknown
     bool has_recorder;         // `record` will write the run again when it ends
     char rank[MAX_RANK_BYTES]; // empty outside a parallel job
     char job[MAX_JOB_BYTES];   // the same for all ranks of one job

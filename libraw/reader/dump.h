@@ -47,6 +47,7 @@ struct run {
     const char *host, *command;
     const char *rank, *job; // empty outside a parallel job
     uint32_t source;
+    uint32_t counter_step; // in ticks; 0 if unknown
     bool has_recorder;
     uint64_t dropped_before_ns; // on the run's monotonic clock; 0 if --keep-last let nothing go
 };
@@ -120,7 +121,7 @@ struct metadata {
 struct clock_summary {
     bool counter, monotonic; // the sources in use
     uint32_t tick_ns;        // of the coarsest sampled clock, or 0
-    uint32_t step_ns;        // in which the precise clock moves; 0 if it is finer than can be seen
+    uint32_t step_ns;        // in which the precise clock moves, rounded up
     uint32_t hook_cost;      // the largest; nanoseconds, shifted by COST_SHIFT
 };
 

@@ -29,6 +29,7 @@ static bool add_run(struct records *records, uint32_t source, struct unpacker by
         run.rank = keep_string(records, &bytes, MAX_LABEL_BYTES);
         run.cpu_ns = unpack_varint(&bytes);
         run.job = keep_string(records, &bytes, MAX_LABEL_BYTES);
+        run.counter_step = unpack_at_most(&bytes, UINT16_MAX);
     }
     if (bytes.failed || run.realtime_ns > MAX_TIME_NS || run.monotonic_ns > MAX_TIME_NS)
         return false;
@@ -128,6 +129,22 @@ static void note_frame(struct records *records, struct thread *thread) {
     }
 }
 
+static void note_clock(struct records *records) {
+    struct dump *dump = records->dump;
+    const struct events_head *head = &records->head;
+    dump->clock.counter |= head->clock_source == CLOCK_SOURCE_COUNTER;
+    dump->clock.monotonic |= head->clock_source == CLOCK_SOURCE_MONOTONIC;
+    dump->clock.tick_ns = MAXIMUM(dump->clock.tick_ns, head->tick_ns);
+    dump->clock.hook_cost = MAXIMUM(dump->clock.hook_cost, head->hook_cost);
+    if (head->clock_source == CLOCK_SOURCE_COUNTER) {
+        uint32_t ticks = records->run == NO_INDEX ? 0 : dump->runs.items[records->run].counter_step;
+        // Less one tick, because a step of 24.5 ticks is seen as 24 or 25.
+        uint64_t step_ns =
+            ticks > 1 ? ticks_to_ns(ticks - 1, head->scale) + 1 : ticks_to_ns(1, head->scale);
+        dump->clock.step_ns = MAXIMUM(dump->clock.step_ns, (uint32_t)step_ns);
+    }
+}
+
 static bool add_events(struct records *records, uint32_t source, uint64_t offset,
                        const struct record *record) {
     struct dump *dump = records->dump;
@@ -153,10 +170,7 @@ static bool add_events(struct records *records, uint32_t source, uint64_t offset
                              .starts_in_span = head->spans.count > 0,
                              .needs_previous = !is_listed_whole,
                              .is_sampled = head->tick_ns > 0});
-    dump->clock.counter |= head->clock_source == CLOCK_SOURCE_COUNTER;
-    dump->clock.monotonic |= head->clock_source == CLOCK_SOURCE_MONOTONIC;
-    dump->clock.tick_ns = MAXIMUM(dump->clock.tick_ns, head->tick_ns);
-    dump->clock.hook_cost = MAXIMUM(dump->clock.hook_cost, head->hook_cost);
+    note_clock(records);
     dump->event_count += head->event_count;
     dump->has_marks |= head->marks_size != 0;
     return true;
