@@ -136,6 +136,7 @@ void comparison_add(struct comparison *comparison, enum side side, const struct 
         change->row = &profile->rows->list.items[figures->row];
         change->label = change->row->label;
         change->is_present[side] = true;
+        change->is_unresolved |= figures->is_unresolved;
         add_figures(change, side, figures);
     }
     comparison->whole.label = "the run";

@@ -14,7 +14,7 @@ static char *key_of(const struct trace *trace, uint32_t function) {
 
 void skipped_set_add(struct skipped_set *set, const struct trace *trace) {
     for (uint32_t i = PSEUDO_FUNCTIONS; i < trace->dump.functions.count; i++) {
-        if (trace->dump.functions.items[i].skipped == SKIP_NONE)
+        if (!trace_skips(trace, i))
             continue;
         AUTO_FREE char *key = key_of(trace, i);
         if (intern_text_index(&set->keys, key) == set->functions.count)
@@ -32,7 +32,7 @@ static void hide_by_name(uint8_t *rules, const struct trace *trace,
     for (uint32_t i = PSEUDO_FUNCTIONS; i < trace->dump.functions.count; i++)
         if (trace->dump.functions.items[i].kind != FUNCTION_SPAN &&
             intern_find(names, name_of(trace, i), strlen(name_of(trace, i))) != NO_INDEX)
-            rules[i] |= RULE_HIDE;
+            rules[i] |= RULE_SKIP;
 }
 
 uint8_t *skipped_set_rules(const struct skipped_set *set, const struct trace *trace,
@@ -48,7 +48,7 @@ uint8_t *skipped_set_rules(const struct skipped_set *set, const struct trace *tr
         AUTO_FREE char *key = key_of(trace, i);
         uint32_t index = intern_find(&set->keys, key, strlen(key));
         if (index != NO_INDEX && trace->dump.functions.items[i].kind != FUNCTION_SPAN) {
-            rules[i] |= RULE_HIDE;
+            rules[i] |= RULE_SKIP;
             is_found[index] = true;
         }
     }

@@ -64,7 +64,7 @@ static bool *find_matches(const struct comparison *comparison, const char *patte
             uint32_t change = run->change_of[run->rows->row_of[*function]];
             if (change != NO_INDEX)
                 matches[change] = true;
-            *is_any_skipped |= run->trace->dump.functions.items[*function].skipped != SKIP_NONE;
+            *is_any_skipped |= trace_skips(run->trace, *function);
         }
         free(found.items);
     }

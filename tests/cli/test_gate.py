@@ -110,3 +110,12 @@ def test_any_incomplete_run_keeps_the_gate_from_passing(module_work, dumps):
 @pytest.mark.parametrize("words", ["--versus a", "a b --versus", "--versus", "a b c"])
 def test_both_sides_are_needed(work, words):
     assert "OLD... --versus NEW..." in work.fprof("diff", *words.split(), status=2).stderr
+
+
+def test_what_top_marks_as_unresolved_diff_marks_too(work):
+    source = "void tiny(void) {} int main(void) { for (int i = 0; i < 9; i++) tiny(); }"
+    for _ in range(2):  # with so slow a clock, no time is resolved
+        work.record(work.write("tiny.c", source), options=["--clock", "sampled", "--tick", "1s"])
+    summary, _, *lines = work.fprof("diff").stdout.splitlines()
+    assert "~ is mostly below" in summary
+    assert [line.split()[0][0] for line in lines] == ["~", "~"]
