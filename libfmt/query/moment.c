@@ -5,6 +5,7 @@
 #include "libfmt/text/units.h"
 
 #define SECOND_NS INT64_C(1000000000)
+#define HOUR_NS (3600 * SECOND_NS)
 
 // In ns from the start of the run; a moment may lie centuries before it.
 typedef __int128 offset;
@@ -37,6 +38,18 @@ static offset distance_from_run(offset at, struct run_span run) {
     return at < 0 ? -at : at > run.duration_ns ? at - run.duration_ns : 0;
 }
 
+// Returns false if both are in the run.
+static bool take_nearer(offset *at, offset other, struct run_span run) {
+    offset distance = distance_from_run(*at, run), other_distance = distance_from_run(other, run);
+    *at = other_distance < distance ? other : *at;
+    return distance || other_distance;
+}
+
+static int local_hour(offset at, struct run_span run) {
+    time_t seconds = (time_t)((at + run.origin_ns) / SECOND_NS);
+    return localtime_r(&seconds, &(struct tm){0})->tm_hour;
+}
+
 // Returns false if the moment could be either of two in the run.
 static bool locate(const struct moment *moment, struct run_span run, offset *at) {
     switch (moment->kind) {
@@ -55,13 +68,14 @@ static bool locate(const struct moment *moment, struct run_span run, offset *at)
         break;
     }
     *at = on_calendar(moment, run, -1);
-    for (int step = 0; !moment->year && step <= 2; step++) {
-        offset other = on_calendar(moment, run, step);
-        if (!distance_from_run(other, run) && !distance_from_run(*at, run))
+    for (int step = 0; !moment->year && step <= 2; step++)
+        if (!take_nearer(at, on_calendar(moment, run, step), run))
             return false;
-        if (distance_from_run(other, run) < distance_from_run(*at, run))
-            *at = other;
-    }
+    // When summer time ends, an hour of local time comes twice.
+    offset found = *at;
+    for (offset other = found - HOUR_NS; other <= found + HOUR_NS; other += (offset)2 * HOUR_NS)
+        if (!moment->has_zone && local_hour(other, run) == local_hour(found, run))
+            return take_nearer(at, other, run);
     return true;
 }
 
@@ -108,7 +122,7 @@ bool period_resolve(const struct period *period, uint64_t origin_ns, uint64_t du
         format_text("the run went from %s to %s", format_local_time(origin_ns).text,
                     format_local_time(origin_ns + duration_ns).text);
     if (!is_clear)
-        return fail(messages, "--time needs a date too: %s", span);
+        return fail(messages, "--time could mean two moments; add the date or the zone: %s", span);
     if (from >= to)
         return fail(messages, "--time ends before it starts: %s, which is %s", span,
                     format_duration(duration_ns).text);

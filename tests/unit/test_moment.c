@@ -11,6 +11,8 @@
 // From date -u -d ... +%s.
 #define DEC_31_2025_23H_UTC (1767222000 * SECOND)
 #define MAR_29_2026_00H_UTC (1774742400 * SECOND) // an hour before Europe's clocks go forward
+#define OCT_25_2026_00H_UTC (1792886400 * SECOND) // and before they go back, from 3 to 2
+#define EUROPE "CET-1CEST,M3.5.0,M10.5.0/3"
 
 static uint64_t located(struct moment from, const char *zone, uint64_t origin_ns,
                         uint64_t duration_ns) {
@@ -40,8 +42,14 @@ TEST(a_time_that_comes_twice_needs_its_date) {
 
 TEST(summer_time_may_begin_during_the_run) {
     struct moment time = {.ns = 4 * HOUR};
-    assert_int_equal(located(time, "CET-1CEST,M3.5.0,M10.5.0/3", MAR_29_2026_00H_UTC, 5 * HOUR),
-                     2 * HOUR);
+    assert_int_equal(located(time, EUROPE, MAR_29_2026_00H_UTC, 5 * HOUR), 2 * HOUR);
+}
+
+TEST(an_hour_comes_twice_when_summer_time_ends) {
+    struct moment time = {.ns = 2 * HOUR + SECOND};
+    assert_int_equal(located(time, EUROPE, OCT_25_2026_00H_UTC, HOUR / 2), SECOND);
+    assert_int_equal(located(time, EUROPE, OCT_25_2026_00H_UTC + HOUR, HOUR / 2), SECOND);
+    assert_int_equal(located(time, EUROPE, OCT_25_2026_00H_UTC, 2 * HOUR), REFUSED);
 }
 
 int main(void) {
@@ -49,6 +57,7 @@ int main(void) {
         cmocka_unit_test(a_missing_date_or_year_is_the_one_in_the_run),
         cmocka_unit_test(a_time_that_comes_twice_needs_its_date),
         cmocka_unit_test(summer_time_may_begin_during_the_run),
+        cmocka_unit_test(an_hour_comes_twice_when_summer_time_ends),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
