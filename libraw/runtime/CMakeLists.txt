@@ -1,5 +1,5 @@
 fprof_sources(core_sources .)
-list(FILTER core_sources EXCLUDE REGEX "/(wrap_[a-z_]*|real_functions|keep_linked)\\.[cS]$")
+list(FILTER core_sources EXCLUDE REGEX "/(wrap_[a-z_]*|real_functions|keep_linked|hook_stubs)\\.[cS]$")
 list(APPEND core_sources ${shared_sources})
 fprof_sources(wrapper_sources interpose)
 list(FILTER wrapper_sources INCLUDE REGEX "/wrap_[a-z_]*\\.[cS]$")
@@ -10,15 +10,25 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 add_compile_options(-O2 -fvisibility=hidden -fno-lto -fno-sanitize=all -U_FORTIFY_SOURCE)
 add_link_options(-fno-lto -fno-sanitize=all)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64")
-  # The vfork wrapper moves a return address, which a hardware shadow stack would not allow.
-  add_compile_options(-fcf-protection=none)
+  # A program keeps its marks for CET only if all of its objects have them. Debian's zstd has none.
+  add_compile_options(-fcf-protection=full)
+  set(core_marks -z shstk)
 else()
   # Outlined atomics are calls, and would give the hooks a stack frame.
   add_compile_options(-mno-outline-atomics -mbranch-protection=none)
 endif()
-set_source_files_properties(thread/frame.c ../format/encode_events.c PROPERTIES COMPILE_OPTIONS -O3)
+set_source_files_properties(thread/frame.c ../format/encode_events.c ../format/lows.c
+  PROPERTIES COMPILE_OPTIONS -O3)
 # Pairing the two stores to the shadow stack takes more instructions than it saves.
-set_source_files_properties(hooks/hooks.c PROPERTIES COMPILE_OPTIONS -fno-tree-slp-vectorize)
+set_property(SOURCE hooks/hooks.c thread/hook_cost.c APPEND PROPERTY COMPILE_OPTIONS
+  -fno-tree-slp-vectorize)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64")
+  # What gcc's hooks run before the slow path has saved the vector registers.
+  set_property(SOURCE hooks/gcc_hooks.c hooks/misses.c thread/slow_path.c thread/thread_pool.c
+    clock/timer.c APPEND PROPERTY COMPILE_OPTIONS -mgeneral-regs-only)
+  # They call from inline assembly, which would overwrite data below the stack pointer.
+  set_property(SOURCE hooks/gcc_hooks.c APPEND PROPERTY COMPILE_OPTIONS -mno-red-zone)
+endif()
 set_source_files_properties(support/private_string.c PROPERTIES COMPILE_OPTIONS
   "-O3;-fno-builtin;$<$<C_COMPILER_ID:GNU>:-fno-tree-loop-distribute-patterns>")
 
@@ -32,14 +42,26 @@ target_link_options(fprof_shared PRIVATE
 set_target_properties(fprof_shared PROPERTIES ${FPROF_OUTPUT_PROPERTIES} SUFFIX .so.1
   LINK_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
 
-# libfprof.so is a linker script that adds the anchor, so a bare -lfprof works anywhere.
-add_library(fprof_anchor_object OBJECT interpose/keep_linked.c)
-target_link_libraries(fprof_anchor_object PRIVATE fprof_flags)
-add_custom_command(OUTPUT "${FPROF_BUILD_LIBDIR}/libfprof_anchor.o"
-  COMMAND "${CMAKE_COMMAND}" -E copy $<TARGET_OBJECTS:fprof_anchor_object>
-          "${FPROF_BUILD_LIBDIR}/libfprof_anchor.o"
-  DEPENDS fprof_anchor_object $<TARGET_OBJECTS:fprof_anchor_object> VERBATIM)
-add_custom_target(fprof_anchor ALL DEPENDS "${FPROF_BUILD_LIBDIR}/libfprof_anchor.o")
+# Builds libfprof_NAME.o, which users link into their own programs.
+function(fprof_object name source)
+  set(object "${FPROF_BUILD_LIBDIR}/libfprof_${name}.o")
+  add_library(fprof_${name}_object OBJECT ${source})
+  target_link_libraries(fprof_${name}_object PRIVATE fprof_flags)
+  add_custom_command(OUTPUT "${object}"
+    COMMAND "${CMAKE_COMMAND}" -E copy $<TARGET_OBJECTS:fprof_${name}_object> "${object}"
+    DEPENDS fprof_${name}_object $<TARGET_OBJECTS:fprof_${name}_object> VERBATIM)
+  add_custom_target(fprof_${name} ALL DEPENDS "${object}")
+endfunction()
+
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64")
+  fprof_object(hooks hooks/hook_stubs.S)
+endif()
+
+# libfprof.so is a linker script that adds this object, so a bare -lfprof works anywhere.
+fprof_object(anchor interpose/keep_linked.c)
+if(NOT CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64")
+  target_compile_options(fprof_anchor_object PRIVATE -mbranch-protection=standard)
+endif()
 # The script's comment keeps ldconfig from calling it a broken library.
 file(CONFIGURE OUTPUT "${FPROF_BUILD_LIBDIR}/libfprof.so"
   CONTENT "/* GNU ld script */\nINPUT(libfprof_anchor.o libfprof.so.1)\n")
@@ -53,7 +75,7 @@ add_library(fprof_core_objects OBJECT ${core_sources})
 target_compile_definitions(fprof_core_objects PRIVATE FPROF_STATIC)
 target_link_libraries(fprof_core_objects PRIVATE fprof_flags fprof_zstd)
 add_custom_command(OUTPUT core.o
-  COMMAND "${CMAKE_LINKER}" -r -o core.o $<TARGET_OBJECTS:fprof_core_objects>
+  COMMAND "${CMAKE_LINKER}" -r ${core_marks} -o core.o $<TARGET_OBJECTS:fprof_core_objects>
           "${FPROF_zstd_LIBRARY}"
   COMMAND "${CMAKE_OBJCOPY}" --wildcard --keep-global-symbol=fprof_*
           --keep-global-symbol=__cyg_profile_* core.o

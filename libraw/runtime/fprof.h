@@ -120,6 +120,11 @@ void fprof_set_metadata(const char *key, const char *value);
  * Each change costs some microseconds and about 200 bytes. */
 void fprof_set_track(int pid, int tid);
 
+/* For fibers that switch by assembly of their own: call it just before each switch, with the stack
+ * pointer that the other fiber goes on with. Without it, the switch is noticed only at the next
+ * traced call or return, and the time until then goes to the fiber that was left. */
+void fprof_switch_stack(const void *stack_pointer);
+
 /* fprof_open ends the current dump, if any, starts one at `path` and turns recording on. As in
  * FPROF_OUT, %p, %h and %q{VAR} are expanded. It returns false, after a warning on stderr, if the
  * dump cannot be written. After fprof_close the dump is whole, and nothing is recorded until the
@@ -204,6 +209,7 @@ FPROF_INLINE_ bool fprof_false_(size_t unused) {
 #define fprof_set_thread_name(...) FPROF_SKIP_(fprof_set_thread_name(__VA_ARGS__))
 #define fprof_set_metadata(...) FPROF_SKIP_(fprof_set_metadata(__VA_ARGS__))
 #define fprof_set_track(...) FPROF_SKIP_(fprof_set_track(__VA_ARGS__))
+#define fprof_switch_stack(...) FPROF_SKIP_(fprof_switch_stack(__VA_ARGS__))
 #define FPROF_SCOPE(name) fprof_begin(name)
 #define FPROF_SCOPE_WITH(category, name, args, count) fprof_begin_with(category, name, args, count)
 #define FPROF_DUMP(path) ((void)fprof_open(path))

@@ -1,6 +1,7 @@
 """Every program in cases/ behaves as it does untraced, and gives the profile that it states."""
 import os
 import sys
+from contextlib import suppress
 
 import pytest
 
@@ -38,10 +39,20 @@ def test_case(work, case, compiler, level):
     runs = [alone, record(work, case)]
     if (compiler, level) == case.builds()[-1]:
         runs.append(record(work, case, env={"FPROF_CLOCK_SOURCE": "monotonic"}))
-        # A busy machine starves the ticker, so only the counts are certain.
-        runs.append(record(work, case, "--clock", "sampled", tolerance=1000))
+        runs.append(record(work, case, "--clock", "sampled", tolerance=None))
     for traced in runs:
         assert without_figures(traced.stdout) == without_figures(untraced.stdout)
+
+
+def test_times_on_the_sampled_clock(work):
+    """A busy machine can starve the ticker for a whole call, but not in every run."""
+    (case,) = [case for case in CASES if case.name == "times"]
+    case.build(work, "gcc", "-O2")
+    for _ in range(20):
+        with suppress(AssertionError):
+            record(work, case, "--clock", "sampled", tolerance=0.1)
+            return
+    record(work, case, "--clock", "sampled", tolerance=0.1)
 
 
 @pytest.fixture

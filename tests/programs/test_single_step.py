@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 
+from support.case import AFTER_INLINING
 from support.workspace import LINKED
 
 # The options of `record`, the environment, and the program's last arguments.
@@ -15,10 +16,14 @@ MODES = {
 FEWEST_INSTRUCTIONS = 40  # of a call with both hooks
 
 
-@pytest.fixture(scope="module")
-def program(module_work):
+@pytest.fixture(scope="module", params=["functions", "gcc"])
+def program(module_work, request):
     source = Path(__file__).with_name("single_step.c")
-    return module_work.compile(source, "-O2", "-D_GNU_SOURCE", "-Wl,-z,now", *LINKED)
+    flags = ["-finstrument-functions"]
+    if request.param == "gcc":
+        flags = [*AFTER_INLINING["-O2+after"], *module_work.fprof("flags", "gcc").stdout.split()]
+    return module_work.compile(source, "-O2", "-D_GNU_SOURCE", "-Wl,-z,now", *flags, *LINKED,
+                               instrument=False)
 
 
 @pytest.mark.parametrize("mode", MODES)

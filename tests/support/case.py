@@ -11,8 +11,10 @@
     // under: PARENTS CHILD    the callers that CHILD may have, with commas between them
     // repaired: REASON        reports must warn of a repair; without this, of nothing
 
+AFTER_INLINING is defined in the builds with the flags of `fprof flags gcc`.
 What only the run can tell, it prints: `calls|self_ns|total_ns FUNCTION LEAST [MOST]`.
 """
+import platform
 import re
 import resource
 import signal
@@ -24,6 +26,11 @@ from support.workspace import ROOT
 FOLDER = ROOT / "tests/programs/cases"
 COMPILERS = {".c": ["gcc", "clang"], ".cpp": ["g++", "clang++"], ".f90": ["gfortran"]}
 LEVELS = ["-O0", "-O2"]
+# Builds with gcc's hooks after inlining. They must keep every call, for the stated trees to hold.
+AFTER_INLINING = {
+    "-O0+after": ["-O0"],
+    "-O2+after": ["-O2", "-fno-inline", "-fno-ipa-pure-const", "-fno-ipa-modref", "-fno-ipa-cp"],
+}
 FIGURE = re.compile(r"^(calls|self_ns|total_ns) (\S+) (\d+)(?: (\d+))?\n", re.M)
 
 
@@ -57,18 +64,24 @@ class Case:
     def builds(self):
         """[(compiler, level)]"""
         every = [(name, level) for name in COMPILERS[self.source.suffix] for level in LEVELS]
+        if platform.machine() == "x86_64":
+            every = [(COMPILERS[self.source.suffix][0], level) for level in AFTER_INLINING] + every
         return [build for build in every if set(self.words("only")) <= set(build)]
 
     def build(self, work, compiler, level, *link_flags):
-        common = [level, "-D_GNU_SOURCE", "-Wall", "-Werror"]
+        common = [*AFTER_INLINING.get(level, [level]), "-D_GNU_SOURCE", "-Wall", "-Werror"]
+        options = {"compiler": compiler, "instrument": level not in AFTER_INLINING}
+        if level in AFTER_INLINING:
+            common += ["-DAFTER_INLINING", *work.fprof("flags", compiler).stdout.split()]
         for name, *flags in map(str.split, self.stated("library")):
             (work / name).parent.mkdir(exist_ok=True)
             work.compile(self.source, *common, "-shared", "-fPIC", *flags, *link_flags,
-                         compiler=compiler, output=name)
-        work.compile(self.source, *common, *self.words("flags"), *link_flags, compiler=compiler)
+                         output=name, **options)
+        work.compile(self.source, *common, *self.words("flags"), *link_flags, **options)
 
     def check(self, profile, printed, tolerance=0.01):
-        """`tolerance` is the share by which a time may miss what the program measured."""
+        """`tolerance` is the share by which a time may miss what the program measured, or
+        None to check no times."""
         paths, calls, figures = self.counts("path"), self.counts("calls"), FIGURE.findall(printed)
         assert paths or calls or figures, "the program printed none of its figures"
         if paths:
@@ -80,6 +93,8 @@ class Case:
                        if without_parameters(callee) == child}
             assert callers and callers <= set(parents.split(",")), child
         for field, name, least, most in figures:
+            if field != "calls" and tolerance is None:
+                continue
             slack = 0 if field == "calls" else tolerance
             found = sum(function[field] for function in profile.named(name))
             assert int(least) * (1 - slack) <= found <= int(most or least) * (1 + slack), name

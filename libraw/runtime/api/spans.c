@@ -9,12 +9,12 @@ ALWAYS_INLINE void push_span(struct thread *thread, uint32_t id, uint32_t depth)
     // The entry is written on both sides of the count: a handler that flushes must find it valid,
     // and one that has spans of its own must not have the last word.
     uint32_t index = thread->span_count;
-    volatile struct open_span *span = &thread->spans[index < MAX_TOLD_SPANS ? index : 0];
+    volatile struct open_span *span = &thread->spans[index < MAX_STORED_SPANS ? index : 0];
     struct open_span entry = {id, depth, thread->calls[depth].function};
-    if (index < MAX_TOLD_SPANS)
+    if (index < MAX_STORED_SPANS)
         *span = entry;
     thread->span_count = index + 1;
-    if (index < MAX_TOLD_SPANS)
+    if (index < MAX_STORED_SPANS)
         *span = entry;
 }
 

@@ -3,6 +3,7 @@
 #include "libraw/config/dump_path.h"
 #include "libraw/format/packer.h"
 #include "libraw/runtime/clock/vdso.h"
+#include "libraw/store/ticker_page.h"
 
 enum {
     MIN_RATE_NS = 100000, // two readings agree within about 30 ns
@@ -62,8 +63,8 @@ static uint64_t scale_between(struct clock_pair first, struct clock_pair last) {
                       (last.ticks - first.ticks));
 }
 
-void timer_configure(void) {
-    timer.source = clock_source_choose();
+void timer_configure(enum clock_source source) {
+    timer.source = source;
     timer.clock_gettime = (int (*)(clockid_t, struct timespec *))vdso_find(VDSO_CLOCK_GETTIME);
 }
 
@@ -107,6 +108,17 @@ enum ticker_news timer_check_ticker(void) {
 uint64_t timer_now(void) {
     uint64_t ticked = timer.sampled ? timer.ticker->ticks : TICKER_STOPPED;
     return ticked == TICKER_STOPPED ? precise_ticks() : ticked;
+}
+
+uint64_t timer_ticks_at(uint64_t ns) {
+    uint64_t now = timer_now(), now_ns = monotonic_ns();
+    unsigned __int128 age_ns = now_ns > ns ? now_ns - ns : 0;
+    unsigned __int128 age = (age_ns << SCALE_SHIFT) / timer.scale;
+    return age < now ? now - (uint64_t)age : 0;
+}
+
+uint64_t timer_ns_of(uint64_t ticks) {
+    return ticks_to_ns(ticks, timer.scale);
 }
 
 enum mode timer_mode(void) {

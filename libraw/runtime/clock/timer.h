@@ -10,7 +10,7 @@ extern HIDDEN const _Atomic uint64_t *sampled_ticks;
 
 HIDDEN uint64_t monotonic_ns(void);
 
-void timer_configure(void);
+void timer_configure(enum clock_source source);
 
 enum ticker_news { TICKER_UNCHANGED, TICKER_ENDED, TICKER_STALLED };
 
@@ -23,6 +23,13 @@ enum ticker_news timer_check_ticker(void);
 enum ticker_news timer_start(const char *dump_of_record);
 
 uint64_t timer_now(void);
+
+// The ticks at a past time of CLOCK_MONOTONIC. Needs timer_start.
+uint64_t timer_ticks_at(uint64_t ns);
+
+// The length of an interval. Needs timer_start.
+uint64_t timer_ns_of(uint64_t ticks);
+
 enum mode timer_mode(void);
 
 // Sets the facts of the clock for a frame whose ticks count from `base`.

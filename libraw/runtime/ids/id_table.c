@@ -47,9 +47,11 @@ bool id_table_put(struct id_table *table, uint64_t key, uint32_t id) {
     return true;
 }
 
-void id_table_forget(struct id_table *table, bool (*should_forget)(uint32_t id)) {
+void id_table_forget(struct id_table *table, bool (*should_forget)(uint32_t id),
+                     struct id_table *heir) {
     struct id_slots *slots = table->current;
-    for (uint64_t i = 0; i < slots->capacity; i++)
-        if (slots->slots[i].key && should_forget(slots->slots[i].id))
-            slots->slots[i].key |= ID_FORGOTTEN;
+    for (struct id_slot *slot = slots->slots; slot < slots->slots + slots->capacity; slot++)
+        if (slot->key && !(slot->key & ID_FORGOTTEN) && should_forget(slot->id) &&
+            (!heir || id_table_put(heir, slot->key, slot->id)))
+            slot->key |= ID_FORGOTTEN;
 }

@@ -77,4 +77,6 @@ ALWAYS_INLINE uint32_t id_table_find(const struct id_table *table, uint64_t key)
 // Returns false when out of memory.
 bool id_table_put(struct id_table *table, uint64_t key, uint32_t id);
 
-void id_table_forget(struct id_table *table, bool (*should_forget)(uint32_t id));
+// Hides the keys whose ids are chosen, and puts them into `heir` unless that is NULL.
+void id_table_forget(struct id_table *table, bool (*should_forget)(uint32_t id),
+                     struct id_table *heir);

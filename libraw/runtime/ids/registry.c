@@ -1,6 +1,7 @@
 #include "libraw/runtime/ids/registry.h"
 
 #include "libraw/runtime/ids/catalog_writer.h"
+#include "libraw/runtime/ids/code_range.h"
 #include "libraw/runtime/ids/loaded_module.h"
 #include "libraw/runtime/support/process_page.h"
 #include <errno.h>
@@ -11,7 +12,8 @@ enum {
     PLACE_ADDRESS_BITS = 63 - CATALOG_ID_BITS,
 };
 
-struct id_table ids_by_address = EMPTY_ID_TABLE;
+struct id_table ids_by_address = EMPTY_ID_TABLE, skipped_by_address = EMPTY_ID_TABLE,
+                idle_sites = EMPTY_ID_TABLE;
 
 static struct {
     size_t span_bytes, metadata_bytes;
@@ -20,7 +22,11 @@ static struct {
     struct id_table by_place;   // functions, by module and address as linked
     struct id_table by_content; // modules and spans, by a hash of their text
     struct id_table by_load;    // modules, by loaded_module.key
-} registry = {.by_place = EMPTY_ID_TABLE, .by_content = EMPTY_ID_TABLE, .by_load = EMPTY_ID_TABLE};
+    struct id_table skipped;    // functions, by their ids
+} registry = {.skipped = EMPTY_ID_TABLE,
+              .by_place = EMPTY_ID_TABLE,
+              .by_content = EMPTY_ID_TABLE,
+              .by_load = EMPTY_ID_TABLE};
 
 // Adds an entry, and files it under `key`. Returns 0 when out of memory.
 static uint32_t add(const struct catalog_entry *entry, const void *packed, struct id_table *table,
@@ -83,16 +89,52 @@ static bool may_be_unloaded(uint32_t id) {
     return id >= FIRST_CATALOG_ID && catalog_writer_entry(id)->module != registry.program_module;
 }
 
-int registry_function(uintptr_t address) {
-    int id = (int)id_table_find(&ids_by_address, address);
+bool registry_is_skipped(uint32_t id) {
+    return id && id_table_find(&registry.skipped, id);
+}
+
+static uintptr_t address_of(uintptr_t key) {
+    return key & KEY_IS_ENTRY_SITE ? function_of_entry_site(key & ~KEY_IS_ENTRY_SITE) : key;
+}
+
+static bool may_be_cached(uint32_t id) {
+    return !registry.unloads_under_way || !may_be_unloaded(id);
+}
+
+int registry_function(uintptr_t key) {
+    int id = (int)(id_table_find(&ids_by_address, key) ?: id_table_find(&skipped_by_address, key));
     if (id)
         return id;
     process_lock();
-    id = add_function(address);
-    if (id > 0 && !(registry.unloads_under_way && may_be_unloaded((uint32_t)id)))
-        id_table_put(&ids_by_address, address, (uint32_t)id);
+    id = add_function(address_of(key));
+    if (id > 0 && may_be_cached((uint32_t)id))
+        id_table_put(registry_is_skipped((uint32_t)id) ? &skipped_by_address : &ids_by_address, key,
+                     (uint32_t)id);
     process_unlock();
     return id;
+}
+
+void registry_skip(uint32_t (*next)(void)) {
+    bool has_new = false;
+    for (uint32_t id; (id = next());)
+        has_new |= id >= FIRST_CATALOG_ID && id_table_put(&registry.skipped, id, id);
+    if (has_new)
+        id_table_forget(&ids_by_address, registry_is_skipped, &skipped_by_address);
+}
+
+bool registry_has_skipped(void) {
+    return registry.skipped.current->count;
+}
+
+bool registry_is_known_as_skipped(uintptr_t key) {
+    return id_table_find(&skipped_by_address, key);
+}
+
+void registry_note_idle_site(uintptr_t site) {
+    process_lock();
+    if (!registry.unloads_under_way)
+        id_table_put(&idle_sites, site, 1);
+    process_unlock();
 }
 
 ALWAYS_INLINE uint64_t hash_label(uint64_t hash, const char *text) {
@@ -162,10 +204,17 @@ bool registry_add_metadata(const char *key, const char *value) {
     return added;
 }
 
+static bool is_any(uint32_t id) {
+    return id;
+}
+
 void registry_begin_unload(void) {
     process_lock();
-    if (!registry.unloads_under_way++)
-        id_table_forget(&ids_by_address, may_be_unloaded);
+    if (!registry.unloads_under_way++) {
+        id_table_forget(&ids_by_address, may_be_unloaded, NULL);
+        id_table_forget(&skipped_by_address, may_be_unloaded, NULL);
+        id_table_forget(&idle_sites, is_any, NULL);
+    }
     process_unlock();
 }
 

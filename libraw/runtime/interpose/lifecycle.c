@@ -28,8 +28,11 @@ static void on_toggle_signal(int signal) {
 static void install_toggle(struct thread *thread, void *argument) {
     (void)thread, (void)argument;
     struct sigaction action = {.sa_handler = on_toggle_signal, .sa_flags = SA_RESTART | SA_ONSTACK};
-    if (process.settings.toggle_signal)
-        sigaction(process.settings.toggle_signal, &action, NULL);
+    int signal = process.settings.toggle_signal;
+    if (!signal || sigaction(signal, &action, NULL) != 0)
+        return;
+    // A sanitizer puts a handler of its own in between.
+    process.toggle_handler = process_signal_handler(signal);
 }
 
 static void prepare_for_child(struct thread *thread, void *argument) {

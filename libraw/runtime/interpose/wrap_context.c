@@ -1,18 +1,10 @@
 // The wrapper of swapcontext keeps nothing on the stack. A program may resume one context twice, or
 // copy a shared stack away and back, and neither preserves what lies below the caller's frame.
-#include <dlfcn.h>
-#include <gnu/libc-version.h>
 
+#include "libraw/runtime/interpose/jumps.h"
 #include "libraw/runtime/interpose/wrappers.h"
 
 static int swap_with_frame(ucontext_t *from, const ucontext_t *to);
-
-static bool is_in_libc(void *function) {
-    struct dl_find_object module, libc;
-    return _dl_find_object(function, &module) == 0 &&
-           _dl_find_object((void *)gnu_get_libc_version, &libc) == 0 &&
-           module.dlfo_link_map == libc.dlfo_link_map;
-}
 
 struct swap {
     void *function;
@@ -22,8 +14,8 @@ struct swap {
 WRAP_IN_ASSEMBLY(swapcontext, struct swap, ucontext_t *from, const ucontext_t *to) {
     // Another wrapper, such as a sanitizer's, would not pass our registers on.
     void *real = REAL(swapcontext);
-    return is_in_libc(real) ? (struct swap){real, fprof_internal_suspend(from, to)}
-                            : (struct swap){(void *)swap_with_frame, 0};
+    return fprof_internal_is_in_libc(real) ? (struct swap){real, fprof_internal_suspend(from, to)}
+                                           : (struct swap){(void *)swap_with_frame, 0};
 }
 
 static int swap_with_frame(ucontext_t *from, const ucontext_t *to) {

@@ -1,4 +1,5 @@
 // The wrappers of libc's jumps, of vfork, of dlclose and of the exits that run no handlers.
+#include "libraw/runtime/interpose/jumps.h"
 #include "libraw/runtime/interpose/wrappers.h"
 
 #define WRAP_SETJMP(name)                                          \
@@ -15,7 +16,7 @@ WRAP_SETJMP(__sigsetjmp)
     WRAP(name);                                                             \
     EXPORT void __wrap_##name(struct __jmp_buf_tag *buffer, int value);     \
     void __wrap_##name(struct __jmp_buf_tag *buffer, int value) {           \
-        fprof_internal_jump(*note_in(buffer));                              \
+        fprof_internal_longjmp(buffer);                                     \
         ((void (*)(struct __jmp_buf_tag *, int))REAL(name))(buffer, value); \
     }
 

@@ -2,7 +2,7 @@
 
 #include "libraw/os/kernel.h"
 #include "libraw/runtime/ids/catalog_writer.h"
-#include "libraw/runtime/support/process_page.h"
+#include "libraw/runtime/support/gate.h"
 #include "libraw/store/salvage.h"
 
 static void sweep(struct sink *sink) {
@@ -25,6 +25,13 @@ static int open_file(struct sink *sink, const char *path, enum dump_claim claim,
     return error;
 }
 
+static void leave_run(struct sink *sink) {
+    gate_move();
+    kernel_map(&run_page, sizeof run_page, PROT_READ | PROT_WRITE,
+               MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
+    sink->control = (struct control){0};
+}
+
 int sink_open(struct sink *sink, const char *path, enum dump_claim claim,
               const struct process_facts *process) {
     int error = open_file(sink, path, claim, process);
@@ -36,6 +43,9 @@ int sink_open(struct sink *sink, const char *path, enum dump_claim claim,
     sink->spool.header->process = *process;
     sink->spool.header->magic = SPOOL_MAGIC;
     catalog_writer_mirror_to(&sink->spool);
+    gate_move();
+    if (!sink->file.is_regular || control_join(&sink->control, path, &run_page) != 0)
+        leave_run(sink);
     return 0;
 }
 
@@ -56,6 +66,7 @@ void sink_remove_spool(struct sink *sink) {
 
 void sink_close(struct sink *sink) {
     catalog_writer_mirror_to(NULL);
+    leave_run(sink);
     spool_writer_release(&sink->spool);
     if (sink->has_file)
         dump_file_close(&sink->file);

@@ -1,9 +1,10 @@
-// The process's files: the dump, through which every frame leaves, and the spool.
+// The process's files: the dump, through which every frame leaves, the spool and the control page.
 //
 // Everything here needs the lock. Errors are those of dump_file.h, and are only returned: what to
 // do about one is the session's decision.
 #pragma once
 
+#include "libraw/store/control.h"
 #include "libraw/store/dump_file.h"
 #include "libraw/store/spool_writer.h"
 
@@ -11,9 +12,11 @@ struct sink {
     bool has_file; // in a forked child, even before it has a spool
     struct dump_file file;
     struct spool_writer spool; // its header is NULL unless the sink is open
+    struct control control;
 };
 
-// Opens the dump, unless a parent has, and creates the spool. Set `file.max_size` first.
+// Opens the dump, unless a parent has, creates the spool and joins the run. Set `file.max_size`
+// first.
 int sink_open(struct sink *sink, const char *path, enum dump_claim claim,
               const struct process_facts *process);
 

@@ -5,6 +5,7 @@
 #include "libraw/runtime/process/process.h"
 #include "libraw/runtime/process/session.h"
 #include "libraw/runtime/support/gate.h"
+#include "libraw/runtime/support/warning.h"
 
 bool process_is_prepared(void) {
     return process_page.pid == KERNEL(SYS_getpid);
@@ -42,12 +43,44 @@ void process_prepare(void) {
     }
 }
 
-void process_switch(bool is_on) {
+static void switch_at(bool is_on, uint64_t ticks) {
     struct switches *switches = &process.switches;
     if (is_on == switches->is_on || process.is_forbidden)
         return;
     switches->is_on = is_on;
-    switches->on_since = switches->ticks[switches->count++ % SWITCH_HISTORY] = timer_now();
+    switches->on_since = switches->ticks[switches->count++ % SWITCH_HISTORY] = ticks;
     session_mirror_process();
     gate_move();
+}
+
+void process_switch(bool is_on) {
+    switch_at(is_on, timer_now());
+}
+
+// An idle process hears of an order late, and dates it back.
+static void obey_order(void) {
+    struct control_order order = control_last_order(&run_page.control);
+    if (!order.count || order.count == process.obeyed_orders)
+        return;
+    uint64_t ticks = timer_ticks_at(order.time_ns), earliest = process.switches.on_since;
+    switch_at(order.starts, ticks > earliest ? ticks : earliest);
+    process.obeyed_orders = order.count;
+    session_mirror_process();
+}
+
+void process_follow_run(void) {
+    obey_order();
+    registry_skip(session_next_skip);
+    process_check_toggle();
+}
+
+void process_check_toggle(void) {
+    if (!process.toggle_handler ||
+        process.toggle_handler == process_signal_handler(process.settings.toggle_signal))
+        return;
+    process.toggle_handler = 0;
+    const char *reason = "the program has taken the toggle signal for itself, so that toggles "
+                         "nothing; use fprof ctl start and fprof ctl stop";
+    WARN(reason);
+    session_write_notice(NOTICE_OTHER, 0, NULL, reason);
 }

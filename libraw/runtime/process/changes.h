@@ -14,3 +14,9 @@ void process_prepare(void);
 
 // Turns recording on or off. Needs the lock.
 void process_switch(bool is_on);
+
+// Does what the recorder and `fprof ctl` have asked for. Needs the lock.
+void process_follow_run(void);
+
+// Says so, once, if the program has taken the toggle signal for itself. Needs the lock.
+void process_check_toggle(void);

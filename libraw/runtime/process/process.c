@@ -6,6 +6,7 @@
 #include "libraw/runtime/clock/timer.h"
 #include "libraw/runtime/support/warning.h"
 #include "libraw/store/dump_file.h"
+#include "libraw/store/ticker_page.h"
 
 struct process process;
 
@@ -29,7 +30,7 @@ void process_configure(void) {
     if (rank && !process.under_record)
         copy_string(process.rank, sizeof process.rank, rank);
     process.switches.is_on = !process.settings.is_paused;
-    timer_configure();
+    timer_configure(clock_source_for(process.settings.clock_source));
 }
 
 void process_describe(void) {
@@ -46,4 +47,10 @@ void process_describe(void) {
     }
     if (!*facts->name)
         copy_string(facts->name, sizeof facts->name, program_invocation_short_name ?: "");
+}
+
+uintptr_t process_signal_handler(int signal) {
+    uintptr_t action[4] = {0}; // the kernel's struct sigaction, which starts with the handler
+    KERNEL(SYS_rt_sigaction, signal, NULL, action, sizeof(uint64_t));
+    return action[0];
 }

@@ -30,6 +30,8 @@ struct process {
     uint64_t fork_ticks;
     struct process_facts facts;
     struct switches switches;
+    uint32_t obeyed_orders;   // of `fprof ctl`
+    uintptr_t toggle_handler; // 0 unless it is installed, as far as we know
 };
 
 extern HIDDEN struct process process;
@@ -39,3 +41,6 @@ void process_configure(void);
 
 // Fills in `facts` for a new session.
 void process_describe(void);
+
+// What the kernel calls for this signal.
+uintptr_t process_signal_handler(int signal);

@@ -1,6 +1,7 @@
 #include "libraw/runtime/process/session.h"
 
 #include "libraw/runtime/clock/timer.h"
+#include "libraw/runtime/ids/registry.h"
 #include "libraw/runtime/output/sink.h"
 #include "libraw/runtime/process/process.h"
 #include "libraw/runtime/support/gate.h"
@@ -97,6 +98,8 @@ void session_mirror_process(void) {
     struct spool_header *header = session.sink.spool.header;
     header->switches = process.switches.count;
     header->process.clock_stalled = process.facts.clock_stalled;
+    header->is_recording = process.switches.is_on;
+    header->obeyed_orders = process.obeyed_orders;
     memcpy(header->process.name, process.facts.name, sizeof process.facts.name);
 }
 
@@ -107,10 +110,39 @@ struct spool_block *session_add_block(struct spool_block *old) {
     return block;
 }
 
+bool session_can_hand_over(uint32_t serial) {
+    // The recorder cannot see what has had to go into private memory.
+    return serial == session_serial() && !session.is_late && run_page.control.takes_blocks &&
+           *session.sink.spool.path.text && !session.sink.spool.header->growth_error;
+}
+
+void session_ring_recorder(void) {
+    control_ring_from(&session.sink.control, process.facts.key);
+}
+
+uint32_t session_next_skip(void) {
+    return session.serial ? spool_take_skip_request(session.sink.spool.header) : 0;
+}
+
+void session_add_paused_sample(uint32_t id) {
+    if (!session.serial)
+        return;
+    struct spool_header *header = session.sink.spool.header;
+    spool_add_paused_sample(header, id);
+    if (header->paused_sample_count % (PAUSED_SAMPLE_SLOTS / 4) == 0)
+        session_ring_recorder();
+}
+
 void session_append(uint32_t serial, struct piece frame) {
     if (serial && serial == session_serial())
         session_fail(
             sink_append(&session.sink, frame, session.is_late ? APPEND_LATE : APPEND_PLAIN));
+}
+
+void session_write_notice(enum notice_kind kind, uint64_t number, const char *subject,
+                          const char *reason) {
+    struct notice_facts notice = {kind, process.facts.pid, number, subject, reason};
+    session_append(session.serial, encode_notice(&process_page.locked_encoder, &notice));
 }
 
 void session_write_process(enum ending ending, uint32_t code) {
@@ -179,6 +211,9 @@ void session_open(const char *pattern) {
     session.is_default = false;
     start_at(pattern, directory.text, CLAIM_EITHER);
     process.switches.on_since = timer_now();
+    if (registry_has_skipped())
+        session_write_notice(NOTICE_OTHER, 0, NULL,
+                             "this dump lacks the functions that fprof record had skipped");
 }
 
 void session_after_fork(void) {

@@ -41,6 +41,20 @@ void session_close(void);
 // Returns NULL after failing the session.
 struct spool_block *session_add_block(struct spool_block *old);
 
+// Whether a recorder writes the blocks that are handed over in this session.
+bool session_can_hand_over(uint32_t serial);
+
+void session_ring_recorder(void);
+
+// The id of a function that the recorder wants skipped, or 0.
+uint32_t session_next_skip(void);
+
+void session_add_paused_sample(uint32_t id);
+
+// Says in the dump that something is amiss with this process.
+void session_write_notice(enum notice_kind kind, uint64_t number, const char *subject,
+                          const char *reason);
+
 // Brings the spool up to date with `process`.
 void session_mirror_process(void);
 

@@ -1,10 +1,12 @@
 // What differs between x86-64 and AArch64, and the attributes that the runtime uses.
 #pragma once
 
+#include <setjmp.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <sys/auxv.h>
 #include <ucontext.h>
 
 #define EXPORT __attribute__((visibility("default")))
@@ -29,7 +31,8 @@ ALWAYS_INLINE void signal_fence(void) {
 // Calls function(argument) on the stack that ends at `top`.
 HIDDEN void call_on_stack(void *argument, void (*function)(void *), void *top);
 
-enum { CONTEXT_SPARE_BYTES = 432 };
+// Calls function(argument), and then restores the vector and x87 registers. It takes 3 KB of stack.
+HIDDEN void call_saving_registers(void *argument, void (*function)(void *));
 
 #if defined(__x86_64__)
 
@@ -37,10 +40,14 @@ enum { CONTEXT_SPARE_BYTES = 432 };
 #define GLIBC_BASE_VERSION "GLIBC_2.2.5"
 #define VDSO_CLOCK_GETTIME "__vdso_clock_gettime"
 #define CONTEXT_STACK_POINTER(context) ((uintptr_t)(context)->uc_mcontext.gregs[REG_RSP])
+#define CONTEXT_TOKEN(context) ((uint64_t)(context)->uc_mcontext.gregs[REG_R9]) // wrap_context.S
 
-// Part of a ucontext_t that swapcontext and setcontext leave alone: the room for registers that no
-// call preserves.
-#define CONTEXT_SPARE(context) ((void *)(context)->__fpregs_mem._st)
+// glibc scrambles the stack pointer in a jmp_buf with a secret of the process.
+static inline uintptr_t jump_stack_pointer(const struct __jmp_buf_tag *buffer) {
+    uintptr_t scrambled = (uintptr_t)buffer->__jmpbuf[6], secret;
+    __asm__("mov %%fs:0x30, %0" : "=r"(secret));
+    return (scrambled >> 17 | scrambled << 47) ^ secret;
+}
 
 // Atomic against this thread's own signal handlers, which is all it need be: no lock prefix.
 ALWAYS_INLINE bool local_compare_and_swap(volatile uint64_t *word, uint64_t expected,
@@ -59,7 +66,13 @@ ALWAYS_INLINE bool local_compare_and_swap(volatile uint64_t *word, uint64_t expe
 #define GLIBC_BASE_VERSION "GLIBC_2.17"
 #define VDSO_CLOCK_GETTIME "__kernel_clock_gettime"
 #define CONTEXT_STACK_POINTER(context) ((uintptr_t)(context)->uc_mcontext.sp)
-#define CONTEXT_SPARE(context) ((void *)((context)->uc_mcontext.__reserved + 2048))
+#define CONTEXT_TOKEN(context) ((uint64_t)(context)->uc_mcontext.regs[3])
+
+static inline uintptr_t jump_stack_pointer(const struct __jmp_buf_tag *buffer) {
+    uintptr_t secret;
+    __builtin_memcpy(&secret, (const char *)getauxval(AT_RANDOM) + sizeof secret, sizeof secret);
+    return buffer->__jmpbuf[13] ^ secret;
+}
 
 _Static_assert(offsetof(ucontext_t, uc_mcontext.regs[2]) == 200, "wrap_context.S stores x2 there");
 

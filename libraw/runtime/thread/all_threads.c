@@ -1,8 +1,10 @@
 #include "libraw/runtime/thread/all_threads.h"
 
+#include "libraw/runtime/process/changes.h"
 #include "libraw/runtime/process/session.h"
 #include "libraw/runtime/thread/catch_up.h"
 #include "libraw/runtime/thread/frame.h"
+#include "libraw/runtime/thread/hand_over.h"
 
 static void write_own(struct thread *thread) {
     thread_catch_up_if_bound(thread);
@@ -13,9 +15,12 @@ static void write_own(struct thread *thread) {
 static void write_the_rest(const struct thread *own, enum ending ending, uint32_t code) {
     if (ending != ENDING_NONE)
         gate_move(); // the other threads now wait for the lock
-    for (struct thread *thread = process_page.threads; thread; thread = thread->next)
+    for (struct thread *thread = process_page.threads; thread; thread = thread->next) {
+        if (thread_is_bound(thread))
+            hand_over_take_back(thread);
         if (thread != own && thread_is_bound(thread))
             frame_write_foreign(thread);
+    }
     session_write_process(ending, code);
 }
 
@@ -40,6 +45,7 @@ void all_threads_finish(struct thread *thread, int status) {
     write_own(thread);
     process_lock();
     if (session_serial() && !session_is_late()) {
+        process_check_toggle();
         session_begin_exit();
         write_the_rest(thread, ENDING_EXITED, (uint32_t)status & 0xff);
     }

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "libraw/runtime/clock/timer.h"
+#include "libraw/runtime/process/changes.h"
 #include "libraw/runtime/process/process.h"
 #include "libraw/runtime/process/session.h"
 #include "libraw/runtime/thread/frame.h"
@@ -23,7 +24,7 @@ static void resume_recording(struct thread *thread) {
     if (thread->state != THREAD_PAUSED)
         return;
     uint32_t depth = thread->depth, span_count = thread->span_count;
-    uint32_t known_spans = span_count < MAX_TOLD_SPANS ? span_count : MAX_TOLD_SPANS;
+    uint32_t known_spans = span_count < MAX_STORED_SPANS ? span_count : MAX_STORED_SPANS;
     for (uint32_t i = 0; i < known_spans; i++)
         thread->spans[i].depth = thread_span_depth(thread, i);
     thread->depth = thread->span_count = 0;
@@ -82,11 +83,13 @@ static void join_session(struct thread *thread, const struct switches *switches,
 // gate that is taken here is out of date, and the thread comes back.
 static void follow_process(struct thread *thread) {
     process_lock();
-    if (process.switches.is_on)
+    // A paused process needs its spool too, for the recorder and `fprof ctl` to find it.
+    if (process.switches.is_on || process.under_record)
         session_open_default();
+    thread->gate = gate_now();
+    process_follow_run();
     struct switches switches = process.switches;
     uint32_t serial = session_serial();
-    thread->gate = gate_now();
     thread->clock_mode = timer_mode();
     process_unlock();
 

@@ -1,10 +1,14 @@
 #include "libraw/runtime/thread/events.h"
 
 #include "libraw/runtime/thread/frame.h"
+#include "libraw/runtime/thread/hand_over.h"
 
 void thread_flush(struct thread *thread) {
     if (thread_is_bound(thread)) {
         frame_note_thread(thread);
+        if (hand_over_block(thread))
+            return;
+        hand_over_reclaim(thread);
         frame_write(thread);
     }
     thread_check_session(thread);
@@ -50,4 +54,11 @@ void thread_leave_to(struct thread *thread, uint32_t depth, enum event_code code
         thread_emit(thread, slot_for(code));
     if (thread->kept_calls > depth)
         thread->kept_calls = depth;
+}
+
+void thread_leave_dead_calls(struct thread *thread, uint32_t depth) {
+    while (thread->depth > depth) {
+        bool is_skipped = thread_function_is_skipped(thread->calls[thread->depth].function);
+        thread_leave_to(thread, thread->depth - 1, is_skipped ? CODE_EXIT : CODE_FORCED_EXIT);
+    }
 }

@@ -17,3 +17,7 @@ void thread_emit_resume(struct thread *thread, enum event_code code);
 
 void thread_enter(struct thread *thread, struct call call);
 void thread_leave_to(struct thread *thread, uint32_t depth, enum event_code code);
+
+// Leaves calls whose exit hooks never ran. That counts as a repair, except for a skipped function,
+// whose exits may have been patched out while it was open.
+void thread_leave_dead_calls(struct thread *thread, uint32_t depth);

@@ -43,12 +43,12 @@ void frame_note_thread(struct thread *thread) {
 static void note_open_calls(struct thread *thread) {
     struct spool_block *block = thread->block;
     block->depth = thread_is_recording(thread) ? thread->depth : 0;
-    uint32_t told = told_depth(block->depth);
-    for (uint32_t i = 0; i < told; i++)
-        block->stack[i] = thread_function_id(thread->calls[block->depth - told + 1 + i].function);
+    uint32_t stored = stored_depth(block->depth);
+    for (uint32_t i = 0; i < stored; i++)
+        block->stack[i] = thread_function_id(thread->calls[block->depth - stored + 1 + i].function);
     block->span_count = thread_is_recording(thread) ? thread->span_count : 0;
-    for (uint32_t i = 0; i < block->span_count && i < MAX_TOLD_SPANS; i++)
-        block->spans[i] = (struct told_span){thread->spans[i].id, thread_span_depth(thread, i)};
+    for (uint32_t i = 0; i < block->span_count && i < MAX_STORED_SPANS; i++)
+        block->spans[i] = (struct stored_span){thread->spans[i].id, thread_span_depth(thread, i)};
 }
 
 static void empty_slots(struct spool_block *block, uint32_t position, uint32_t count) {
@@ -65,7 +65,7 @@ static void empty_slots(struct spool_block *block, uint32_t position, uint32_t c
 }
 
 // Drops the events before thread->position, which are in the dump. The revision stays odd, so that
-// nobody reads the block, until open_frame.
+// nobody reads the block, until frame_open.
 static void clear_frame(struct thread *thread) {
     struct spool_block *block = thread->block;
     uint32_t used = thread->position - block->start;
@@ -76,7 +76,7 @@ static void clear_frame(struct thread *thread) {
     block->facts.first_event += used;
 }
 
-static void open_frame(struct thread *thread) {
+void frame_open(struct thread *thread) {
     struct spool_block *block = thread->block;
     block->facts.track_pid = thread->facts.track_pid;
     block->facts.track_tid = thread->facts.track_tid;
@@ -90,7 +90,39 @@ static void open_frame(struct thread *thread) {
 
 void frame_begin(struct thread *thread) {
     clear_frame(thread);
-    open_frame(thread);
+    frame_open(thread);
+}
+
+// A hook that a signal interrupted may still try this position, and must fail.
+static void close_slot(struct spool_block *block, uint32_t position) {
+    block->ring[position % RING_SLOTS] = position - 1;
+}
+
+void frame_prepare_next(const struct thread *thread, struct spool_block *next) {
+    const struct spool_block *full = thread->block;
+    next->revision |= 1;
+    empty_slots(next, thread->position, MAX_FRAME_EVENTS);
+    for (uint32_t i = MAX_FRAME_EVENTS; i < RING_SLOTS; i++)
+        close_slot(next, thread->position + i);
+    next->start = thread->position;
+    next->marks_size = 0;
+    next->switches = full->switches;
+    next->retired = full->retired;
+    next->facts = full->facts;
+    next->facts.first_event += thread->position - full->start;
+}
+
+static struct frame_facts final_facts(struct thread *thread) {
+    timer_end_frame(&thread->block->facts, thread->base);
+    struct frame_facts facts = thread->block->facts;
+    if (thread_is_recording(thread) && thread->now > thread->base)
+        facts.alive_ns = facts.start_ns + ticks_to_ns(thread->now - thread->base, facts.scale);
+    return facts;
+}
+
+void frame_seal(struct thread *thread) {
+    thread->block->facts = final_facts(thread);
+    close_slot(thread->block, thread->position);
 }
 
 void frame_rebind(struct thread *thread, uint32_t switches) {
@@ -102,7 +134,7 @@ void frame_rebind(struct thread *thread, uint32_t switches) {
     block->switches = switches;
     thread->first_cpu_ns = thread_cpu_ns(thread->tid);
     thread->first_wall_ns = monotonic_ns();
-    open_frame(thread);
+    frame_open(thread);
 }
 
 bool frame_bind(struct thread *thread, uint32_t session, uint32_t switches) {
@@ -110,7 +142,11 @@ bool frame_bind(struct thread *thread, uint32_t session, uint32_t switches) {
     struct spool_block *block =
         session && session == session_serial() ? session_add_block(thread->block) : NULL;
     if (block) {
-        thread->block = block;
+        for (uint32_t i = 0; i < MAX_THREAD_BLOCKS; i++)
+            if (thread->blocks[i] == block)
+                thread->blocks[i] = thread->blocks[0];
+        thread->block = thread->blocks[0] = block;
+        thread->block_count = 1;
         thread->session = session;
         thread->state = THREAD_PAUSED;
     }
@@ -124,27 +160,31 @@ bool frame_bind(struct thread *thread, uint32_t session, uint32_t switches) {
     return true;
 }
 
-void frame_replay(struct thread *thread) {
-    const struct spool_block *block = thread->block;
-    for (; thread->position - block->start < MAX_FRAME_EVENTS; thread->position++) {
-        uint32_t id = slot_id(block->ring[thread->position % RING_SLOTS]);
+uint64_t frame_replay_from(const struct spool_block *block, uint64_t cursor) {
+    uint32_t position = (uint32_t)(cursor >> 32), depth = (uint32_t)cursor;
+    for (; position - block->start < MAX_FRAME_EVENTS; position++) {
+        uint32_t id = slot_id(block->ring[position % RING_SLOTS]);
         if (id == CODE_NONE)
             break;
         const struct catalog_entry *entry = catalog_at(catalog_writer_view(), id);
-        thread->depth += entry && entry->kind == CATALOG_FUNCTION;
-        thread->depth -= id == CODE_EXIT;
+        depth += entry && entry->kind == CATALOG_FUNCTION;
+        depth -= id == CODE_EXIT;
     }
+    return (uint64_t)position << 32 | depth;
+}
+
+void frame_replay(struct thread *thread) {
+    uint64_t cursor =
+        frame_replay_from(thread->block, (uint64_t)thread->position << 32 | thread->depth);
+    thread->position = (uint32_t)(cursor >> 32);
+    thread->depth = (uint32_t)cursor;
 }
 
 void frame_write(struct thread *thread) {
-    struct frame_facts *facts = &thread->block->facts;
-    timer_end_frame(facts, thread->base);
-    struct frame_facts final = *facts;
-    if (thread_is_recording(thread) && thread->now > thread->base)
-        final.alive_ns = final.start_ns + ticks_to_ns(thread->now - thread->base, final.scale);
+    struct frame_facts facts = final_facts(thread);
     struct encoder *encoder = encoder_pool_take();
     struct piece frame =
-        encode_events(encoder, &process.facts, &final, thread->block, catalog_writer_view());
+        encode_events(encoder, &process.facts, &facts, thread->block, catalog_writer_view());
     // The thread that ends the process has written the others' frames, and its last system call
     // would tear a write of theirs.
     process_lock();
@@ -181,9 +221,14 @@ static void amend_foreign(struct frame_facts *facts, const void *context) {
         facts->alive_ns = facts->start_ns + ticks_to_ns(until - thread->base, facts->scale);
 }
 
-void frame_write_foreign(struct thread *thread) {
-    struct piece frame = snapshot_block(&process_page.locked_encoder, &process.facts, thread->block,
-                                        catalog_writer_view(), amend_foreign, thread);
+void frame_write_block(const struct thread *thread, const struct spool_block *block,
+                       void (*amend)(struct frame_facts *, const void *)) {
+    struct piece frame = snapshot_block(&process_page.locked_encoder, &process.facts, block,
+                                        catalog_writer_view(), amend, thread);
     if (frame.size)
         session_append(thread->session, frame);
+}
+
+void frame_write_foreign(struct thread *thread) {
+    frame_write_block(thread, thread->block, amend_foreign);
 }

@@ -9,13 +9,14 @@ enum { ROUNDS = 8, CALLS = 256, NOWHERE = 1 };
 // Copies of the hooks, which never go on to the slow path.
 OUT_OF_LINE void enter(uintptr_t function) {
     struct call call = {function, (uintptr_t)__builtin_dwarf_cfa()};
-    if (UNLIKELY(!fast_enter(call)))
+    if (UNLIKELY(!fast_enter(call, HOOK_GETS_FUNCTION)))
         try_enter(call);
 }
 
 OUT_OF_LINE void leave(uintptr_t function) {
-    if (UNLIKELY(!fast_exit(function)))
-        try_exit(function);
+    struct call call = {function, (uintptr_t)__builtin_dwarf_cfa()};
+    if (UNLIKELY(!fast_exit(call, HOOK_GETS_FUNCTION)))
+        try_exit(call);
 }
 
 OUT_OF_LINE uint64_t time_calls_ns(int count) {
@@ -38,14 +39,17 @@ static uint32_t measure(enum mode mode) {
     thread_cache.ring = ring;
     thread_cache.calls = calls;
     thread_cache.capacity = 1;
+    thread_cache.stack_low = 0;
+    thread_cache.stack_size = UINTPTR_MAX;
     thread_cache.base = mode_ticks(mode);
-    thread_cache.key = gate_now() + mode;
     for (int round = 0; round < ROUNDS; round++) {
         for (int i = 0; i < 2 * CALLS; i++)
             ring[i] = (uint64_t)i;
         thread_cache.cursor = 0;
+        uint64_t gate = gate_now();
+        thread_cache.key = gate + mode;
         uint64_t empty = time_calls_ns(0), ns = time_calls_ns(CALLS);
-        best = ns < best ? ns : best;
+        best = ns < best && gate == gate_now() ? ns : best; // or the hooks did nothing
         best_empty = empty < best_empty ? empty : best_empty;
     }
     thread_cache = saved;

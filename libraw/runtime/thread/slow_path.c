@@ -5,6 +5,7 @@
 #include "libraw/runtime/clock/timer.h"
 #include "libraw/runtime/process/changes.h"
 #include "libraw/runtime/process/session.h"
+#include "libraw/runtime/support/halt.h"
 #include "libraw/runtime/thread/frame.h"
 #include "libraw/runtime/thread/thread_pool.h"
 
@@ -48,6 +49,7 @@ static void publish(struct thread *thread) {
         emit_stall(thread);
     struct thread_cache *cache = &thread_cache;
     cache->cursor = (uint64_t)thread->position << 32 | thread->depth;
+    atomic_store_explicit(&thread->checkpoint, cache->cursor, memory_order_release);
     cache->paused_cursor = (cache->paused_cursor & ~(CURSOR_STEP - 1)) + CURSOR_STEP +
                            (thread_is_recording(thread) ? NO_DEPTH : thread->depth);
     cache->kept_calls = (int32_t)thread->kept_calls;
@@ -55,6 +57,11 @@ static void publish(struct thread *thread) {
     cache->ring = thread->block ? (uint64_t *)thread->block->ring : NULL;
     cache->calls = thread->calls;
     cache->capacity = thread->capacity;
+    cache->stack_low = thread->hook_stack.low;
+    cache->stack_size = thread->hook_stack.high - thread->hook_stack.low;
+    if (thread->calls) // odd, so that it is no exit's stack pointer
+        thread->calls[0].stack_pointer = thread->hook_stack.high | 1;
+    cache->is_watched = thread_is_watched(thread);
     if (thread->gate && !(is_late && thread_is_recording(thread)))
         cache->key = thread->gate + mode_of(thread);
 }
@@ -90,20 +97,39 @@ static void run_job(void *argument) {
 // A program may catch its own stack overflow, but not while SIGSEGV is blocked. So if the stack is
 // nearly full, we fault now. Reading harms nothing, even where a small stack has no guard page.
 static __attribute__((noinline)) void provoke_stack_overflow(void) {
-    (void)*((const volatile char *)__builtin_frame_address(0) - 512);
+    volatile char room[512];
+    __asm__ volatile("" : : "r"(room) : "memory");
+    (void)room[0];
 }
 
-void slow_path(slow_job *job, void *argument) {
+static void run_job_saving_registers(void *request) {
+    call_saving_registers(request, run_job);
+}
+
+static void run(void (*runner)(void *), struct request request) {
     if (thread_cache.in_slow_path)
         return;
     provoke_stack_overflow();
+    if (!halt_enter_slow_path()) {
+        thread_cache.key = gate_now() + MODE_OFF;
+        return;
+    }
     uint64_t all = UINT64_MAX, previous = 0;
     KERNEL(SYS_rt_sigprocmask, SIG_SETMASK, &all, &previous, sizeof all);
     // Should libc call back into instrumented code, those hooks now do nothing.
     thread_cache.in_slow_path = true;
     thread_cache.key = NO_KEY;
     if (thread_cache.thread || (thread_cache.thread = thread_pool_take()))
-        call_on_stack(&(struct request){job, argument}, run_job, thread_cache.thread);
+        call_on_stack(&request, runner, thread_cache.thread);
     thread_cache.in_slow_path = false;
     KERNEL(SYS_rt_sigprocmask, SIG_SETMASK, &previous, NULL, sizeof previous);
+    halt_leave_slow_path();
+}
+
+void slow_path(slow_job *job, void *argument) {
+    run(run_job, (struct request){job, argument});
+}
+
+void slow_path_saving_registers(slow_job *job, void *argument) {
+    run(run_job_saving_registers, (struct request){job, argument});
 }

@@ -9,3 +9,6 @@ typedef void slow_job(struct thread *thread, void *argument);
 // date from the ring. Keeps errno. Safe in a signal handler. Does nothing if the thread is already
 // in the slow path, or has no memory for its state.
 void slow_path(slow_job *job, void *argument);
+
+// The same for gcc's hooks after inlining, which must also preserve the vector and x87 registers.
+void slow_path_saving_registers(slow_job *job, void *argument);

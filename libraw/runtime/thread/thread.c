@@ -1,7 +1,7 @@
 #include "libraw/runtime/thread/thread.h"
 
 #include "libraw/os/kernel.h"
-#include "libraw/runtime/ids/registry.h"
+#include "libraw/runtime/ids/catalog_writer.h"
 #include "libraw/runtime/process/session.h"
 
 enum { FIRST_STACK_CAPACITY = 4095 };
@@ -18,10 +18,22 @@ void thread_check_session(struct thread *thread) {
 }
 
 uint32_t thread_function_id(uintptr_t function) {
+    size_t known_bytes = catalog_writer_view().size;
     int id = registry_function(function);
     if (id < 0)
         session_fail(id);
+    // The recorder opens each new module at once, and may want to skip each new function.
+    size_t added_bytes = catalog_writer_view().size - known_bytes;
+    if (added_bytes > (run_page.control.may_skip ? 0 : CATALOG_UNIT)) {
+        process_lock();
+        session_ring_recorder();
+        process_unlock();
+    }
     return id < 0 ? 0 : (uint32_t)id;
+}
+
+bool thread_function_is_skipped(uintptr_t function) {
+    return function && registry_has_skipped() && registry_is_skipped(thread_function_id(function));
 }
 
 bool thread_reserve_depth(struct thread *thread, uint32_t depth) {

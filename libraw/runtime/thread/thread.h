@@ -5,6 +5,7 @@
 #pragma once
 
 #include "libraw/format/spool.h"
+#include "libraw/runtime/ids/registry.h"
 #include "libraw/runtime/support/gate.h"
 
 // A cursor has a position in the ring in its upper half, and the depth there in its lower.
@@ -13,9 +14,46 @@
 
 // An entry of the shadow stack.
 struct call {
-    uintptr_t function;
+    uintptr_t function;      // its key in the registry
     uintptr_t stack_pointer; // when it called the hook
 };
+
+static inline bool is_same_call(struct call call, struct call other) {
+    return call.function == other.function && call.stack_pointer == other.stack_pointer;
+}
+
+// Those of -finstrument-functions are told the function. gcc's hooks after inlining are told
+// nothing, but their stack pointer is the same at both ends of a call. At their exit, `function` is
+// 0.
+enum hook_kind { HOOK_GETS_FUNCTION, HOOK_GETS_NOTHING };
+
+static inline enum hook_kind kind_of(struct call call) {
+    return !call.function || call.function & KEY_IS_ENTRY_SITE ? HOOK_GETS_NOTHING
+                                                               : HOOK_GETS_FUNCTION;
+}
+
+// An exit hook knows either its function or the stack pointer of its entry.
+static inline bool is_exit_of(struct call call, struct call exit) {
+    return exit.function ? exit.function == call.function
+                         : exit.stack_pointer == call.stack_pointer;
+}
+
+enum certainty {
+    STACK_UNKNOWN,
+    STACK_INFERRED, // from the stack pointers of hooks, after a switch that nothing announced
+    STACK_SEEN,     // the same, but the switch to it was seen
+    STACK_EXACT,
+};
+
+// The addresses that a stack of the program is known to cover.
+struct stack {
+    uintptr_t low, high;
+    enum certainty certainty;
+};
+
+static inline bool stack_holds(struct stack stack, uintptr_t pointer) {
+    return pointer - stack.low < stack.high - stack.low;
+}
 
 struct thread_cache {
     uint64_t key; // see gate.h
@@ -23,9 +61,13 @@ struct thread_cache {
     volatile uint64_t paused_cursor; // at NO_DEPTH unless paused
     uint64_t base;                   // the ticks that a slot's time counts from
     uint64_t *ring;
-    struct call *calls; // the shadow stack; calls[0] matches no function
-    uint32_t capacity;  // the greatest depth that `calls` can hold
+    struct call
+        *calls;        // the shadow stack; calls[0] fits no exit, and any entry on the stack in use
+    uint32_t capacity; // the greatest depth that `calls` can hold
     int32_t kept_calls; // the slow path must hear if one of these returns while paused
+    uintptr_t stack_low, stack_size;
+    int32_t calls_to_sample;
+    bool is_watched;
     bool in_slow_path, is_registered;
     struct thread *thread;
 };
@@ -60,14 +102,24 @@ struct thread {
     struct call *calls;
     uint32_t capacity, depth;
     volatile uint32_t span_count; // may exceed what `spans` holds
-    struct open_span spans[MAX_TOLD_SPANS];
+    struct open_span spans[MAX_STORED_SPANS];
     uint32_t span_guesses[SPAN_GUESSES]; // by the address of the name, which saves hashing its text
 
     // How many of the outermost calls and spans have stayed open since recording was paused.
     uint32_t kept_calls, kept_spans;
 
-    struct spool_block *block;
-    uint32_t session; // the one that the block belongs to
+    struct stack own_stack, stack; // the thread's own, and the one that its open calls are on
+    struct stack hook_stack;       // where hooks run: `stack`, or a signal handler's
+    uint64_t own_calls;            // the token of those of its own stack, while it runs on another
+    uintptr_t left_own_at;         // the stack pointer there, if the switch was seen; else 0
+    uint64_t resumed_token;
+    uint64_t claimed_token, claimed_at; // see stack_switch_claim
+    _Atomic uint64_t checkpoint;        // the cursor as the slow path left it
+
+    struct spool_block *block; // the one of `blocks` that it fills
+    struct spool_block *blocks[MAX_THREAD_BLOCKS];
+    uint32_t block_count; // of those that belong to `session`
+    uint32_t session;
     uint32_t position;
     uint64_t base;
     uint64_t now;  // the time of whatever the slow path emits
@@ -84,6 +136,12 @@ static inline bool thread_is_recording(const struct thread *thread) {
     return thread->state == THREAD_RECORDING;
 }
 
+// Whether it is paused under a recorder that may skip functions, and so wants samples of its calls.
+static inline bool thread_is_watched(const struct thread *thread) {
+    return (thread->state == THREAD_PAUSED || thread->state == THREAD_UNBOUND) &&
+           (run_page.control.may_skip || registry_has_skipped());
+}
+
 // Whether it had a block in an open dump when it last looked.
 static inline bool thread_has_block(const struct thread *thread) {
     return thread->state == THREAD_PAUSED || thread->state == THREAD_RECORDING;
@@ -97,6 +155,9 @@ void thread_check_session(struct thread *thread);
 
 // The id of a function, or 0 after failing the session. Takes the lock if the function is new.
 uint32_t thread_function_id(uintptr_t function);
+
+// Takes the lock if the function is new.
+bool thread_function_is_skipped(uintptr_t function);
 
 // Returns false, with the thread off, if the shadow stack cannot grow that far.
 bool thread_reserve_depth(struct thread *thread, uint32_t depth);

@@ -6,6 +6,8 @@
 #include "libraw/runtime/process/process.h"
 #include "libraw/runtime/thread/catch_up.h"
 #include "libraw/runtime/thread/frame.h"
+#include "libraw/runtime/thread/hand_over.h"
+#include "libraw/runtime/thread/stack_switch.h"
 
 enum {
     STACK_BYTES = 128 << 10,
@@ -96,12 +98,15 @@ static void take_over(struct thread *thread, uint32_t tid) {
     if (is_bound)
         frame_write(thread);
     process_lock();
+    if (thread_is_bound(thread)) // they are ordered by their events, which now start again
+        hand_over_take_back(thread);
     thread->tid = tid;
     bool is_on = process.switches.is_on;
     uint32_t switches = process.switches.count;
     process_unlock();
     thread->depth = thread->span_count = thread->kept_calls = thread->kept_spans = 0;
     thread->has_name = false;
+    stack_switch_forget(thread);
     thread->facts = (struct frame_facts){0};
     thread->gate = 0;
     thread->now = timer_now();

@@ -24,6 +24,10 @@ int main(void) {
     }
     int status;
     CHECK(wait(&status) > 0 && WIFSIGNALED(status) && WTERMSIG(status) == SIGSEGV);
+#ifdef AFTER_INLINING // the last call may be recorded before its frame overflows the stack
+    printf("calls descend %ld %ld\n", *calls, *calls + 1);
+#else
     printf("calls descend %ld\n", *calls);
+#endif
     return 0;
 }

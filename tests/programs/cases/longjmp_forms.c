@@ -18,8 +18,11 @@ static NOINLINE void jump(void (*form)(struct __jmp_buf_tag *, int)) {
     form(copy, 7);
 }
 
-static inline __attribute__((always_inline)) void inlined(void (*form)(struct __jmp_buf_tag *,
-                                                                       int)) {
+#ifndef AFTER_INLINING // where an inlined function has no hooks
+__attribute__((always_inline))
+#endif
+static inline void
+inlined(void (*form)(struct __jmp_buf_tag *, int)) {
     jump(form);
 }
 

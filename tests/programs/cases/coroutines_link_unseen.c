@@ -1,8 +1,8 @@
 // A coroutine ends, and glibc goes on where getcontext was, with no wrapper on the way.
-// repaired: uc_link to a context that swapcontext did not save
-// calls: main 1
-// calls: coroutine 1
-// calls: step 3
+// path: main 1
+// path: main;step 2
+// path: coroutine 1
+// path: coroutine;step 1
 #include "context.h"
 
 static void coroutine(void) {

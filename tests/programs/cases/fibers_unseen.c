@@ -1,9 +1,10 @@
 // A fiber library with a switch of its own, which no wrapper knows of.
-// repaired: a home-made switch
-// calls: produce 1000
-// calls: resume 1000
-// calls: yield 1000
-// calls: step 999
+// path: main 1
+// path: main;resume 1000
+// path: fiber 1
+// path: fiber;produce 1000
+// path: fiber;produce;yield 1000
+// path: fiber;produce;step 999
 #include "context.h"
 
 static void *in_scheduler[5], *in_fiber[5];

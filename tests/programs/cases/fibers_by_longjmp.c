@@ -1,10 +1,11 @@
 // Fibers that switch by longjmp, each on a stack of its own, as QEMU's do.
-// repaired: a longjmp to another stack
-// calls: fiber 1
-// calls: produce 1000
-// calls: yield 1000
-// calls: resume 1000
-// calls: step 1999
+// path: main 1
+// path: main;resume 1000
+// path: main;step 1000
+// path: fiber 1
+// path: fiber;produce 1000
+// path: fiber;produce;yield 1000
+// path: fiber;produce;step 999
 #undef _FORTIFY_SOURCE
 #include <setjmp.h>
 
