@@ -17,7 +17,7 @@ struct columns {
     uint32_t entries[MAX_ENTRIES], modules[MAX_ENTRIES]; // catalog ids
     bool is_span[MAX_ENTRIES];
     uint32_t stack[MAX_STORED_STACK]; // codes
-    struct told_span spans[MAX_STORED_SPANS];
+    struct stored_span spans[MAX_STORED_SPANS];
 };
 
 // The frame numbers its entries and modules in order of appearance.
@@ -143,13 +143,13 @@ static void split_ring(struct frame *frame, const struct spool_block *block) {
 
 static void number_open_calls(struct frame *frame, const struct spool_block *block) {
     frame->depth = block->depth;
-    for (uint32_t i = 0; i < told_depth(frame->depth); i++)
+    for (uint32_t i = 0; i < stored_depth(frame->depth); i++)
         frame->columns->stack[i] = code_of(frame, block->stack[i]);
     uint32_t spans = block->span_count;
     frame->span_count = spans < MAX_STORED_SPANS ? spans : MAX_STORED_SPANS;
     for (uint32_t i = 0; i < frame->span_count; i++)
         frame->columns->spans[i] =
-            (struct told_span){code_of(frame, block->spans[i].id), block->spans[i].depth};
+            (struct stored_span){code_of(frame, block->spans[i].id), block->spans[i].depth};
 }
 
 static void pack_facts(struct packer *head, const struct process_facts *process,
@@ -195,7 +195,7 @@ static void pack_tables(struct packer *head, const struct frame *frame) {
         }
     }
     pack_varint(head, frame->depth);
-    for (uint32_t i = 0; i < told_depth(frame->depth); i++)
+    for (uint32_t i = 0; i < stored_depth(frame->depth); i++)
         pack_varint(head, columns->stack[i]);
     pack_varint(head, frame->span_count);
     for (uint32_t i = 0; i < frame->span_count; i++) {

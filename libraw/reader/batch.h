@@ -82,7 +82,8 @@ struct batch {
     // A stretch that starts in the middle of its thread has a first batch with only what is then
     // open: as it truly began, but all at one work time. Then EVENT_NOTHING has the time reached.
     bool is_lead_in;
-    bool is_lead_out; // the last of one that ends in the middle: it suspends all that is open
+    // One that ends in the middle has a last batch with EVENT_NOTHING, which then suspends all.
+    bool is_lead_out;
     struct track track;
     size_t count, capacity;
     uint32_t *events;

@@ -208,7 +208,8 @@ static void put_frame(struct decoder *decoder, struct batch *batch) {
         remove_dropped(decoder, batch, before_ns);
     if (stretch->first_frame < stretch->end_frame && !is_past_the_end(decoder, batch))
         return;
-    batch->is_last |= decoder->phase == PHASE_DROPPED; // nothing was passed on, so nothing is open
+    if (!batch->is_last && decoder->phase == PHASE_DROPPED) // nothing was passed on to be suspended
+        batch->is_last = batch->is_lead_out = true;
     decoder->phase = PHASE_LEAD_OUT;
 }
 
@@ -225,6 +226,7 @@ void decoder_next(struct decoder *decoder, struct batch *batch) {
     if (decoder->phase == PHASE_LEAD_IN) {
         put_lead_in(decoder, batch);
     } else if (decoder->phase == PHASE_LEAD_OUT) {
+        nesting_emit(&decoder->nesting, EVENT_NOTHING, 0, 0);
         nesting_cut(&decoder->nesting, EVENT_SUSPEND, 0, 0);
         batch->is_last = batch->is_lead_out = true;
     } else if (decoder->stretch.first_frame < decoder->stretch.end_frame) {

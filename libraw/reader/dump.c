@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "libraw/os/clock.h"
 #include "libraw/reader/survey.h"
 #include "libraw/store/salvage.h"
 
@@ -16,6 +17,7 @@ static bool add_dump(struct survey *survey, const char *path, struct messages *m
     const char *name = intern_text(&dump->texts, is_stdin ? "standard input" : path);
 
     // The spools come first: whatever leaves them meanwhile is then in the file.
+    survey->records.opening_from_ns = kernel_clock_ns(CLOCK_MONOTONIC);
     byte_array spooled = {0};
     struct encoder encoder = {0};
     if (!is_stdin)
@@ -32,6 +34,7 @@ static bool add_dump(struct survey *survey, const char *path, struct messages *m
         return fail(messages, "%s is empty, not a dump; record one with: fprof record -- COMMAND",
                     name);
     AUTO_FREE char *folder = format_text("%s" LIVE_SUFFIX, path);
+    survey->records.opening_to_ns = spooled.count ? kernel_clock_ns(CLOCK_MONOTONIC) : 0;
     survey_begin_dump(survey);
     bool is_read = survey_source(survey, file, spooled.count > 0, messages) &&
                    survey_source(survey, file + 1, false, messages);

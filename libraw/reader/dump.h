@@ -93,6 +93,7 @@ struct frame_place {
     bool starts_in_span : 1;
     bool needs_previous : 1; // its head alone does not tell what is open at its start
     bool is_sampled : 1;     // it has the sampled clock
+    bool is_late : 1;        // it began while the dump was being opened
     bool is_fresh : 1;       // it repeats no event of an earlier frame
     bool is_seam : 1;        // work times from here on do not depend on earlier frames
 };

@@ -135,10 +135,10 @@ bool events_head_unpack(struct events_head *head, struct unpacker bytes, const s
         ARRAY_PUSH(head->functions, function);
     }
     head->depth = unpack_at_most(&bytes, MAX_DEPTH);
-    for (uint32_t left = told_depth(head->depth); left && !bytes.failed; left--)
+    for (uint32_t left = stored_depth(head->depth); left && !bytes.failed; left--)
         ARRAY_PUSH(head->stack, unpack_code(head, &bytes, dump, FUNCTION_CODE));
     for (uint32_t left = unpack_at_most(&bytes, MAX_STORED_SPANS); left; left--) {
-        struct told_span span = {.id = unpack_code(head, &bytes, dump, FUNCTION_SPAN)};
+        struct stored_span span = {.id = unpack_code(head, &bytes, dump, FUNCTION_SPAN)};
         span.depth = unpack_at_most(&bytes, head->depth);
         ARRAY_PUSH(head->spans, span);
     }

@@ -21,9 +21,9 @@ struct events_head {
     bool has_lows; // the first release did not store them
     struct frame_lows lows;
     ARRAY(uint32_t) modules;
-    ARRAY(uint32_t) functions;     // for each entry code, less FIRST_ENTRY_CODE
-    ARRAY(uint32_t) stack;         // the innermost functions
-    ARRAY(struct told_span) spans; // with functions for ids
+    ARRAY(uint32_t) functions;       // for each entry code, less FIRST_ENTRY_CODE
+    ARRAY(uint32_t) stack;           // the innermost functions
+    ARRAY(struct stored_span) spans; // with functions for ids
 };
 
 // `growing` is `dump` while it is being opened, and gains the modules and functions that are new.

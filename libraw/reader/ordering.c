@@ -31,6 +31,22 @@ static void start_after_dropped(const struct dump *dump, struct thread *thread) 
     thread->alive_ns = MAXIMUM(thread->alive_ns, kept_ns);
 }
 
+// A running thread's frames reach the dump out of order, and its blocks are not all read at one
+// instant. So a frame that began meanwhile may come without the one before it, which is not lost.
+static void end_before_late_gap(const struct dump *dump, struct thread *thread) {
+    uint64_t next_event = 0, alive_ns = thread->start_ns;
+    for (uint32_t i = 0; i < thread->frame_count; i++) {
+        const struct frame_place *frame = &dump->frames.items[thread->first_frame + i];
+        if (frame->is_late && frame->first_event > next_event && (i || !thread->has_dropped)) {
+            thread->frame_count = i;
+            thread->event_count = next_event;
+            thread->alive_ns = alive_ns;
+        }
+        next_event = MAXIMUM(next_event, frame->first_event + frame->event_count);
+        alive_ns = MAXIMUM(alive_ns, frame->end_ns);
+    }
+}
+
 static void mark_frames(struct dump *dump, const struct thread *thread) {
     uint64_t next_event = 0, seam_event = 0;
     bool has_lows = true; // every frame so far
@@ -57,8 +73,10 @@ void dump_order(struct dump *dump) {
         thread->first_frame = i;
         thread->frame_count++;
     }
-    ARRAY_EACH(thread, dump->threads)
+    ARRAY_EACH(thread, dump->threads) {
         start_after_dropped(dump, thread);
+        end_before_late_gap(dump, thread);
+    }
     ARRAY_SORT(dump->threads, by_start);
     dump->origin_ns = dump->threads.count ? dump->threads.items[0].start_ns : 0;
     ARRAY_EACH(place, dump->cpu_records)

@@ -169,7 +169,9 @@ static bool add_events(struct records *records, uint32_t source, uint64_t offset
                              .moves_spans = head->lows.moves_spans,
                              .starts_in_span = head->spans.count > 0,
                              .needs_previous = !is_listed_whole,
-                             .is_sampled = head->tick_ns > 0});
+                             .is_sampled = head->tick_ns > 0,
+                             .is_late = head->start_ns >= records->opening_from_ns &&
+                                        head->start_ns < records->opening_to_ns});
     note_clock(records);
     dump->event_count += head->event_count;
     dump->has_marks |= head->marks_size != 0;

@@ -18,6 +18,8 @@ struct records {
     uint32_t repeat; // how often a run has started again, as in `cat a a`
     uint32_t run;    // of the records that are being read, or NO_INDEX
     uint64_t clock_offset_ns;
+    uint64_t opening_from_ns,
+        opening_to_ns;      // monotonic; when the sources of a live dump were taken
     uint64_t frames_stated; // how many frames the last record says were written before it, or 0
 };
 

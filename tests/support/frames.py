@@ -3,7 +3,7 @@ import ctypes
 import struct
 from dataclasses import dataclass
 
-RUN, PROCESS, EVENTS, NAMES = range(1, 5)
+RUN, PROCESS, EVENTS, NAMES, SKIPPED, NOTICE, DROPPED, CPU = range(1, 9)
 EXIT, FIRST_ENTRY = 1, 16
 PREFIX = struct.Struct("<4sHHI")
 
@@ -57,6 +57,9 @@ def split(data):
     frames, offset = [], 0
     while offset < len(data):
         content, rest = take_frame(data[offset:])
+        if not content:  # padding
+            offset = len(data) - len(rest)
+            continue
         magic, version, kind, head_size = PREFIX.unpack_from(content)
         assert (magic, version) == (b"FPRF", 1 if kind <= NAMES else 2)
         end, body_at = len(data) - len(rest), PREFIX.size + head_size
@@ -84,14 +87,27 @@ def record(kind, head, body=b"", version=1):
     return compress(PREFIX.pack(b"FPRF", version, kind, len(head)) + head + body)
 
 
+def without_lows(frame):
+    """The frame's bytes, less the fields that end a head of events since version 2."""
+    if frame.kind != EVENTS:
+        return frame.bytes
+    end = len(frame.head) - 4
+    for _ in range(3):
+        end -= 1
+        while frame.head[end - 1] & 0x80:
+            end -= 1
+    return record(EVENTS, frame.head[:end], frame.body)
+
+
 def module(path):
     return pack(path, 4, b"\1\2\3\4", 0, 0)
 
 
-def events(codes, addresses, path="/no/program", first_event=0, depth=0, stack=(), thread=1):
+def events(codes, addresses, path="/no/program", first_event=0, depth=0, stack=(), thread=1,
+           start_ns=None, alive_ns=0):
     """A frame of events, one nanosecond apart. Code FIRST_ENTRY + i enters addresses[i]."""
     who = pack(1, 100, "program", thread, 100 + thread, "thread", 0, 0, "", 0, 0)
-    when = pack(0, 0, 0, 1 << 32, 1000 + first_event, 0, first_event)
+    when = pack(0, 0, 0, 1 << 32, start_ns or 1000 + first_event, alive_ns, first_event)
     functions = pack(1, module(path), len(addresses), *(n for a in addresses for n in (2, a)))
     head = who + when + pack(len(codes), 0, 0, functions, depth, *stack, 0)
     body = compress(struct.pack(f"<{len(codes)}H", *codes)) + compress(b"\1" * len(codes))

@@ -115,13 +115,14 @@ enum { FOCUS = 1, EXCLUDE = 2, HIDE = 4, WINDOW = 8, RAW = 16, NARROW = 32, VARI
 
 static struct report_options choose_filters(unsigned bits) {
     static const char *patterns[] = {"*e*", "*k*", "*a*"};
-    return (struct report_options){.raw_times = bits & RAW,
-                                   .filter = {.focus = {patterns, (bits & FOCUS) != 0},
-                                              .exclude = {patterns + 1, (bits & EXCLUDE) != 0},
-                                              .hide = {patterns + 2, (bits & HIDE) != 0},
-                                              .has_window = bits & WINDOW,
-                                              .from_ns = 20000,
-                                              .to_ns = 400000}};
+    return (struct report_options){
+        .raw_times = bits & RAW,
+        .filter = {.focus = {patterns, (bits & FOCUS) != 0},
+                   .exclude = {patterns + 1, (bits & EXCLUDE) != 0},
+                   .drop = {patterns + 2, (bits & (EXCLUDE | HIDE | NARROW)) == NARROW},
+                   .hide = {patterns + 2, (bits & HIDE) != 0},
+                   .has_window = bits & WINDOW,
+                   .period = {{MOMENT_AFTER_START, 20000}, {MOMENT_AFTER_START, 400000}}}};
 }
 
 static struct output_options choose_output(unsigned bits, FILE *out) {

@@ -65,9 +65,9 @@ static uint32_t random_delta(struct world *world) {
     return kind > 2 ? roll(world, 60) : kind ? 250 + roll(world, 10) : roll(world, 60000);
 }
 
-static void tell_stack(struct world *world, const struct model_thread *thread) {
+static void store_stack(struct world *world, const struct model_thread *thread) {
     world->block->depth = thread->depth;
-    for (uint32_t i = told_depth(thread->depth), node = thread->node; i--;) {
+    for (uint32_t i = stored_depth(thread->depth), node = thread->node; i--;) {
         world->block->stack[i] = FIRST_CATALOG_ID + world->nodes.items[node].function;
         node = world->nodes.items[node].parent;
     }
@@ -113,7 +113,7 @@ static void play_frame(struct world *world, uint32_t tid, bool is_kept) {
                                 .thread_key = tid,
                                 .tid = tid};
     block->start = roll(world, RING_SLOTS);
-    tell_stack(world, thread);
+    store_stack(world, thread);
     for (uint64_t i = 0, ticks = 0; i < count; i++) {
         ticks += random_delta(world);
         uint32_t id =
@@ -216,7 +216,7 @@ static void compare_paths(const struct world *world) {
     assert_int_equal(lost_ns, world->lost_ns);
 }
 
-// For when the outermost callers are beyond what a frame tells.
+// For when the outermost callers are beyond what a frame lists.
 static void compare_calls_from_each_caller(const struct world *world) {
     enum { FEW = 8 };
     uint64_t expected[FEW][FEW] = {0}, actual[FEW][FEW] = {0}, orphans = 0;
@@ -264,7 +264,7 @@ TEST(full_frames) {
     check((struct scenario){3, 12, 30, 1, 50, 1, MAX_FRAME_EVENTS}, compare_paths);
 }
 
-TEST(stacks_deeper_than_a_frame_tells) {
+TEST(stacks_deeper_than_a_frame_lists) {
     check((struct scenario){4, 12, 0, 5, 80, MAX_DEPTH, MAX_FRAME_EVENTS}, compare_paths);
     check((struct scenario){5, 20, 30, 5, 80, MAX_DEPTH, MAX_FRAME_EVENTS},
           compare_calls_from_each_caller);
@@ -275,7 +275,7 @@ int main(void) {
         cmocka_unit_test(small_frames),
         cmocka_unit_test(small_frames_of_which_some_are_dropped),
         cmocka_unit_test(full_frames),
-        cmocka_unit_test(stacks_deeper_than_a_frame_tells),
+        cmocka_unit_test(stacks_deeper_than_a_frame_lists),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

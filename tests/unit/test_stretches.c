@@ -180,8 +180,8 @@ static bool is_code(const struct dump *dump, uint32_t event) {
     return dump->functions.items[event_function(event)].kind != FUNCTION_SPAN;
 }
 
-// A span moves out through the tree as calls return, and when it last did so is not looked for.
-// Hence entries of spans are compared only among themselves and with calls, and not by time.
+// A span moves outwards in the tree as calls return. A lead-in need not know when it last did, so
+// that time is not compared.
 static void check_lead_in(const struct dump *dump, const struct batch *lead_in,
                           const struct batch *whole, size_t at) {
     index_array expected = open_before(whole, at);
@@ -256,11 +256,10 @@ TEST(the_halves_of_a_thread_add_up_to_the_nanosecond) {
         check_events(&first.events, &whole.events, 0, true);
         check_lead_in(&dump, &second.lead_in, &whole.events, at);
         check_events(&second.events, &whole.events, at, true);
-        assert_int_equal(first.lead_out.count + 1, second.lead_in.count);
-        if (first.lead_out.count)
-            assert_int_equal(first.lead_out.work_ns[0] - first.events.work_ns[at - 1] +
-                                 second.events.work_ns[0] - second.lead_in.work_ns[0],
-                             whole.events.work_ns[at] - whole.events.work_ns[at - 1]);
+        assert_int_equal(first.lead_out.count, second.lead_in.count);
+        assert_int_equal(first.lead_out.work_ns[0] - first.events.work_ns[at - 1] +
+                             second.events.work_ns[0] - second.lead_in.work_ns[0],
+                         whole.events.work_ns[at] - whole.events.work_ns[at - 1]);
         assert_int_equal(first.findings.lost_events + second.findings.lost_events,
                          whole.findings.lost_events);
         assert_int_equal(stretch_join(front, rest).event_count, dump.event_count);
