@@ -104,12 +104,12 @@ def module(path):
 
 
 def events(codes, addresses, path="/no/program", first_event=0, depth=0, stack=(), thread=1,
-           start_ns=None, alive_ns=0):
+           start_ns=None, alive_ns=0, lows=b""):
     """A frame of events, one nanosecond apart. Code FIRST_ENTRY + i enters addresses[i]."""
     who = pack(1, 100, "program", thread, 100 + thread, "thread", 0, 0, "", 0, 0)
     when = pack(0, 0, 0, 1 << 32, start_ns or 1000 + first_event, alive_ns, first_event)
     functions = pack(1, module(path), len(addresses), *(n for a in addresses for n in (2, a)))
-    head = who + when + pack(len(codes), 0, 0, functions, depth, *stack, 0)
+    head = who + when + pack(len(codes), 0, 0, functions, depth, *stack, 0, lows)
     body = compress(struct.pack(f"<{len(codes)}H", *codes)) + compress(b"\1" * len(codes))
     return record(EVENTS, head, body)
 

@@ -89,9 +89,28 @@ static bool check_batch(void *context, const struct batch *batch) {
     return true;
 }
 
+// Of every way to read a part of the thread.
+static void check_stretches(const struct dump *dump, uint32_t thread) {
+    struct stretch stretches[] = {stretch_of_last(dump, thread, 1),
+                                  stretch_of_last(dump, thread, 9),
+                                  stretch_between(dump, thread, 30000, 40000),
+                                  stretch_of_thread(dump, thread), stretch_of_thread(dump, thread)};
+    stretch_split(dump, &stretches[4], 1, &stretches[3]);
+    struct findings findings = {0};
+    read_stretches(dump, stretches, COUNT_OF(stretches), false, &findings, check_batch,
+                   &(struct promises){.dump = dump});
+    struct decoder *decoder = decoder_new(dump, true, &findings);
+    decoder_final_stack(decoder, thread, &(uint64_t){0});
+    decoder_free(decoder);
+    findings_free(&findings);
+}
+
 static void check_events(const struct timeline *timeline, const struct output_options *options) {
+    const struct dump *dump = &timeline->trace->dump;
     (void)options;
-    timeline_read(timeline, check_batch, &(struct promises){.dump = &timeline->trace->dump});
+    timeline_read(timeline, check_batch, &(struct promises){.dump = dump});
+    for (uint32_t thread = 0; thread < dump->threads.count; thread++)
+        check_stretches(dump, thread);
 }
 
 static void diff_with_itself(const struct profile *profile, const struct output_options *options) {
