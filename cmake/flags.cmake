@@ -1,19 +1,28 @@
 # How fprof's own sources are compiled. Nothing here reaches a parent project.
 
 # The profiler must not be instrumented, and its files keep their names in every build type.
+set(hook_flags
+  "-finstrument-function[^ ]*|-fprofile|-mfentry|-minstrument-return=[^ ]*|[^ ]*libfprof_hooks\\.o")
 foreach(type "" ${CMAKE_BUILD_TYPE} ${CMAKE_CONFIGURATION_TYPES})
   string(TOUPPER "${type}" type)
-  string(JOIN _ flags CMAKE_C_FLAGS ${type})
-  string(REGEX REPLACE "-finstrument-function[^ ]*" "" ${flags} "${${flags}}")
+  foreach(kind C EXE_LINKER SHARED_LINKER)
+    string(JOIN _ flags CMAKE_${kind}_FLAGS ${type})
+    # With two spaces between words, a match does not use up the space that the next one needs.
+    string(REPLACE " " "  " spaced " ${${flags}} ")
+    string(REGEX REPLACE " (${hook_flags}) " "" spaced "${spaced}")
+    string(REPLACE "  " " " ${flags} "${spaced}")
+  endforeach()
   set(CMAKE_${type}_POSTFIX "")
 endforeach()
-remove_definitions(-finstrument-functions -finstrument-functions-after-inlining)
+remove_definitions(-finstrument-functions -finstrument-functions-after-inlining -fprofile -mfentry
+  -minstrument-return=call)
 
 if(NOT PROJECT_IS_TOP_LEVEL)
   # What a parent sets for its folders is meant for its own code, but for the choice of machine.
   foreach(property COMPILE_OPTIONS LINK_OPTIONS)
     get_directory_property(options ${property})
     list(FILTER options INCLUDE REGEX "^(-m|--sysroot=|--target=)")
+    list(FILTER options EXCLUDE REGEX "^(${hook_flags})$")
     set_property(DIRECTORY PROPERTY ${property} ${options})
   endforeach()
   foreach(property COMPILE_DEFINITIONS INCLUDE_DIRECTORIES LINK_LIBRARIES)
@@ -37,6 +46,10 @@ target_compile_definitions(fprof_flags INTERFACE _GNU_SOURCE)
 target_compile_options(fprof_flags INTERFACE
   -Wall -Wextra -Wshadow -Wconversion -Wformat=2 -Wundef -Wvla -Wstrict-prototypes
   -Wmissing-prototypes -Wno-missing-field-initializers)
+if(CMAKE_C_COMPILER_ID STREQUAL GNU AND CMAKE_C_COMPILER_VERSION VERSION_LESS 10)
+  # It would warn of every += on a type narrower than int.
+  target_compile_options(fprof_flags INTERFACE -Wno-conversion)
+endif()
 
 # Finds a library and its header, or names the packages that have them. A further argument is more
 # advice. The header may be in a folder with the library's name, as Debian has libiberty's.

@@ -4,6 +4,19 @@ install(TARGETS fprof_runtime fprof_shared fprof_static EXPORT fprof-targets
   INCLUDES DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}")
 install(FILES "${FPROF_BUILD_LIBDIR}/libfprof.so" "${FPROF_BUILD_LIBDIR}/libfprof_anchor.o"
   TYPE LIB)
+if(TARGET fprof_hooks_object)
+  # The object that defines gcc's hooks after inlining, as fprof::hooks.
+  add_library(fprof_gcc_hooks INTERFACE)
+  cmake_path(APPEND installed_hooks $<INSTALL_PREFIX> "${CMAKE_INSTALL_LIBDIR}" libfprof_hooks.o)
+  target_link_libraries(fprof_gcc_hooks INTERFACE
+    "$<BUILD_INTERFACE:$<TARGET_OBJECTS:fprof_hooks_object>>"
+    "$<INSTALL_INTERFACE:${installed_hooks}>")
+  add_dependencies(fprof_gcc_hooks fprof_hooks_object)
+  set_target_properties(fprof_gcc_hooks PROPERTIES EXPORT_NAME hooks)
+  add_library(fprof::hooks ALIAS fprof_gcc_hooks)
+  install(TARGETS fprof_gcc_hooks EXPORT fprof-targets)
+  install(FILES "${FPROF_BUILD_LIBDIR}/libfprof_hooks.o" TYPE LIB)
+endif()
 install(FILES libraw/runtime/fprof.h TYPE INCLUDE)
 install(FILES docs/man/fprof.3 DESTINATION "${CMAKE_INSTALL_MANDIR}/man3")
 

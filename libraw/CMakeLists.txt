@@ -8,6 +8,8 @@ add_subdirectory(runtime)
 # Before glibc 2.34 these are libraries of their own. Since then they are empty.
 target_link_libraries(fprof_shared PRIVATE dl pthread)
 target_link_options(fprof_static INTERFACE -pthread)
+# For a parent that adds fprof with EXCLUDE_FROM_ALL.
+add_dependencies(fprof_runtime fprof_anchor_object)
 
 if(NOT FPROF_RUNTIME_ONLY)
   fprof_sources(sources base reader)

@@ -12,6 +12,7 @@ test_packages=(
     g++ gfortran clang lld libclang-rt-dev libomp-dev libcmocka-dev python3-pytest zstd
     pkg-config git bash-completion zsh fish man-db groff-base file dpkg-dev libdebuginfod1 llvm
     tmux strace libboost-fiber-dev libboost-context-dev musl-tools meson ninja-build autoconf ccache
+    libtool-bin
 )
 large_packages=(
     valgrind duktape-dev nlohmann-json3-dev kcachegrind dbus chromium libdevel-nytprof-perl

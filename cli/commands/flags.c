@@ -37,8 +37,10 @@ static bool put_gcc_after_inlining(struct messages *messages) {
     if (access(object, R_OK) != 0)
         return fail(messages, "cannot read %s: %s; install fprof again", object, strerror(errno));
     AUTO_FREE char *plain = plain_path_to(object, messages);
+    // Meson drops the first form when it checks the compiler, and libtool the second when it links
+    // a library. The object's symbols are weak, so it does no harm twice.
     if (plain)
-        printf(GCC_AFTER_INLINING " -Wl,%s\n", plain);
+        printf(GCC_AFTER_INLINING " -Wl,%s --for-linker=%s\n", plain, plain);
     return plain;
 }
 

@@ -54,6 +54,7 @@ def test_destdir_gets_everything_and_nothing_else(work):
     assert {name for name in files_under(prefix) if "/cmake/fprof/" not in name} == {
         "bin/fprof", "include/fprof.h", f"{lib}/libfprof.so", f"{lib}/libfprof.so.1",
         f"{lib}/libfprof_anchor.o", f"{lib}/libfprof.a", f"{lib}/fprof/libfprof.so.1",
+        f"{lib}/libfprof_hooks.o",
         f"{lib}/pkgconfig/fprof.pc", "share/man/man1/fprof.1", "share/man/man3/fprof.3",
         "share/bash-completion/completions/fprof", "share/fish/vendor_completions.d/fprof.fish",
         "share/zsh/site-functions/_fprof", "share/zsh/vendor-completions/_fprof"}
