@@ -148,10 +148,23 @@ static void take_lead_out(struct profile_builder *builder, const struct batch *b
               batch->work_ns[0]);
 }
 
+static void take_sample(struct profile_builder *builder, const struct batch *batch, size_t i) {
+    sample_sums_add(&builder->samples, ARRAY_LAST(builder->stack).node,
+                    builder->row_of[event_function(batch->events[i])], batch->extra[i]);
+    if (builder->stack.count == 1) {
+        struct thread_share *share = &ARRAY_LAST(builder->threads);
+        share->true_ns += batch->extra[i];
+        share->work_ns += batch->extra[i];
+        share->has_calls = true;
+    }
+}
+
 static bool take_event(struct profile_builder *builder, const struct batch *batch, size_t i) {
     uint32_t event = batch->events[i];
     struct call_key key = key_of_event(builder, batch, i);
-    if (event_leaves(event))
+    if (event_kind(event) == EVENT_SAMPLE)
+        take_sample(builder, batch, i);
+    else if (event_leaves(event))
         leave(builder, key, batch->time_ns[i], batch->work_ns[i]);
     return !event_enters(event) ||
            enter(builder, event_function(event), event_kind(event) == EVENT_RESUME ? &key : NULL,
@@ -178,6 +191,9 @@ bool builder_take(void *context, const struct batch *batch) {
 void builder_merge(struct profile_builder *into, struct profile_builder *from) {
     AUTO_FREE uint32_t *merged_nodes = call_tree_merge(&into->tree, &from->tree);
     into->is_full |= from->is_full || !merged_nodes;
+    ARRAY_EACH(sum, from->samples.list)
+        if (merged_nodes)
+            sample_sums_add(&into->samples, merged_nodes[sum->node], sum->row, sum->weight_ns);
     lengths_merge(&into->lengths, &from->lengths);
     suspended_merge(&into->suspended, &from->suspended);
     ARRAY_EACH(share, from->threads) {
@@ -193,6 +209,7 @@ void builder_merge(struct profile_builder *into, struct profile_builder *from) {
 
 void builder_free(struct profile_builder *builder) {
     call_tree_free(&builder->tree);
+    sample_sums_free(&builder->samples);
     lengths_free(&builder->lengths);
     suspended_free(&builder->suspended);
     free(builder->threads.items);

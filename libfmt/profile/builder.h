@@ -3,6 +3,7 @@
 #pragma once
 
 #include "libfmt/profile/profile.h"
+#include "libfmt/profile/sample_shares.h"
 #include "libfmt/profile/suspended.h"
 #include "libfmt/query/portions.h"
 
@@ -21,6 +22,7 @@ struct profile_builder {
     struct call_tree tree;
     struct lengths lengths;
     struct suspended_calls suspended;
+    struct sample_sums samples;
     thread_share_array threads;
     bool is_full; // the tree has reached MAX_TREE_NODES
 

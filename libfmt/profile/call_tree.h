@@ -10,6 +10,9 @@
 
 enum { MAX_TREE_NODES = 1 << 25 };
 
+// Which of its times rest on samples.
+enum { ESTIMATED_SELF = 1, ESTIMATED_TOTAL = 2 };
+
 struct call_node {
     uint32_t parent, row;
     uint64_t calls, total_ns;
@@ -19,6 +22,7 @@ struct call_node {
     // Set by call_tree_finish:
     uint64_t self_ns;
     bool is_outermost; // no ancestor has the same row
+    uint8_t estimates;
 };
 
 struct child_slot {

@@ -9,6 +9,8 @@ static uint64_t unmeasured_ns(const struct thread *thread, const struct thread_s
 }
 
 uint64_t cpu_time_of(const struct profile *profile) {
+    if (profile->knows_cpu)
+        return profile->cpu_ns;
     uint64_t cpu_ns = 0, doubt_ns = 0;
     ARRAY_EACH(share, profile->threads) {
         const struct thread *thread = &profile->trace->dump.threads.items[share->thread];

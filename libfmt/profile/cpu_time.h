@@ -1,7 +1,8 @@
 // A thread's CPU time beside its time in a profile.
 //
 // The runtime measured it over one stretch, from the thread's start and with the hooks. A profile
-// may be of less than that (filters, pauses) or of more (the last moments before a crash).
+// may be of less than that (filters, pauses) or of more (the last moments before a crash). With
+// `record --cpu` the profile itself tells.
 #pragma once
 
 #include "libfmt/profile/profile.h"

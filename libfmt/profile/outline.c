@@ -23,8 +23,12 @@ struct builder {
 };
 
 static struct share share_of(const struct call_node *nodes, uint32_t node) {
-    return (struct share){node, nodes[node].row, nodes[node].total_ns, nodes[node].self_ns,
-                          nodes[node].calls};
+    return (struct share){node,
+                          nodes[node].row,
+                          nodes[node].total_ns,
+                          nodes[node].self_ns,
+                          nodes[node].calls,
+                          nodes[node].estimates};
 }
 
 static bool is_in_cycle(const struct builder *builder, uint32_t node) {
@@ -140,6 +144,7 @@ static void find_children(struct builder *builder, struct branch *branch) {
     for (size_t i = own_shares; i < branch->shares.count; i++) {
         branch->self_ns += branch->shares.items[i].self_ns;
         branch->calls += branch->shares.items[i].calls;
+        branch->estimates |= branch->shares.items[i].estimates;
     }
 }
 
@@ -154,6 +159,9 @@ static void find_origins(struct builder *builder, const bool *focused) {
             share.total_ns = share.self_ns;
         else if (!builder->nodes[node].is_outermost)
             share.total_ns = 0;
+        if (!focused && share.estimates)
+            share.estimates =
+                share.estimates & ESTIMATED_SELF ? ESTIMATED_SELF | ESTIMATED_TOTAL : 0;
         if (!focused || focused[share.row])
             ARRAY_PUSH(builder->found, share);
     }
@@ -186,6 +194,7 @@ static void add_children(struct builder *builder, uint32_t parent) {
         child->total_ns += share->total_ns;
         child->self_ns += share->self_ns;
         child->calls += share->calls;
+        child->estimates |= share->estimates;
         ARRAY_PUSH(child->shares, *share);
     }
     builder->found.count = 0;

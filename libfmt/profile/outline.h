@@ -16,6 +16,7 @@ struct outline_options {
 struct share {
     uint32_t node, row;
     uint64_t total_ns, self_ns, calls;
+    uint8_t estimates;
 };
 
 struct branch {
@@ -25,6 +26,7 @@ struct branch {
     size_t recursion; // how many levels of recursion it stands for, or 0
     size_t partners;  // how many other rows take part in them
     uint64_t total_ns, self_ns, calls;
+    uint8_t estimates;
     bool is_shown;
     bool is_cut;                // it is shown, but its children are not
     ARRAY(struct share) shares; // until it is expanded

@@ -1,6 +1,7 @@
 #include "libfmt/profile/profile.h"
 
 #include "libfmt/profile/builder.h"
+#include "libfmt/query/sampled.h"
 
 enum { MIN_TRUSTED_TICKS = 10 };
 
@@ -45,6 +46,9 @@ static void sum_nodes(struct profile *profile) {
         figures->self_ns += node->self_ns;
         figures->total_ns += node->is_outermost ? node->total_ns : 0;
         figures->avg_ns += node->total_ns;
+        figures->estimates |= node->estimates;
+        if (is_wait(node->row))
+            continue;
         figures->intervals += node->calls;
         if (node->parent)
             profile->figures.items[profile->figures_of[nodes[node->parent].row]].intervals +=
@@ -52,6 +56,17 @@ static void sum_nodes(struct profile *profile) {
         profile->calls += node->calls;
     }
     profile->total_ns = nodes[0].total_ns;
+}
+
+static void sum_cpu(struct profile *profile, const struct sample_sums *samples) {
+    AUTO_FREE uint64_t *waiting_ns = sample_sums_waiting(samples, &profile->tree);
+    for (size_t i = 1; i < profile->tree.nodes.count; i++) {
+        const struct call_node *node = &profile->tree.nodes.items[i];
+        if (node->is_outermost)
+            profile->figures.items[profile->figures_of[node->row]].cpu_ns +=
+                node->total_ns - waiting_ns[i];
+    }
+    profile->cpu_ns = profile->total_ns - waiting_ns[0];
 }
 
 static bool is_unresolved(const struct clock_summary *clock, const struct row_figures *figures) {
@@ -93,6 +108,10 @@ static void finish_profile(struct profile *profile, struct assembly *assembly) {
     call_tree_finish(&profile->tree, profile->rows->list.count);
     profile->figures_of = allocate_zeroed(profile->rows->list.count, sizeof *profile->figures_of);
     sum_nodes(profile);
+    profile->knows_cpu = sampled_covers(&profile->trace->dump, profile->selection->threads,
+                                        profile->selection->thread_count);
+    if (profile->knows_cpu)
+        sum_cpu(profile, &whole->samples);
     ARRAY_EACH(figures, profile->figures)
         finish_row(figures, &whole->lengths, &profile->trace->dump.clock);
     profile->dropped_ns = assembly->dropped_ns;
@@ -111,7 +130,9 @@ bool profile_build(struct profile *profile, const struct trace *trace,
     portions_read(trace, selection, log,
                   &(struct portion_job){start_portion, builder_take, merge_portion, discard_portion,
                                         &assembly});
-    bool built = !assembly.whole.is_full;
+    bool built =
+        !assembly.whole.is_full &&
+        sample_sums_share_out(&assembly.whole.samples, &assembly.whole.tree, &assembly.dropped_ns);
     if (built)
         finish_profile(profile, &assembly);
     builder_free(&assembly.whole);

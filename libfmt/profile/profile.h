@@ -13,6 +13,8 @@ struct row_figures {
     uint64_t avg_ns, min_ns, max_ns; // over all calls; 0 if there are none
     uint64_t intervals;              // between two hooks, that make up the self time
     bool is_unresolved;              // the self time is mostly below what the clock can tell
+    uint8_t estimates;               // of any of its nodes
+    uint64_t cpu_ns;                 // the total less waiting, if the profile `knows_cpu`
     // Only in a detailed profile:
     uint64_t percentile_ns[PERCENTILES];
     uint64_t slowest_from_ns, slowest_to_ns;
@@ -46,7 +48,9 @@ struct profile {
     ARRAY(struct row_figures) figures; // of the rows in the tree, but for the root
     uint32_t *figures_of;              // for each of those rows
     thread_share_array threads;
-    uint64_t calls, total_ns;
+    uint64_t calls, total_ns; // waits do not count as calls
+    bool knows_cpu;           // every thread was recorded with --cpu
+    uint64_t cpu_ns;
     uint64_t subtracted_ns; // what recording took, and is left out of the total
     uint64_t dropped_ns;    // what --drop took out of it
 };
@@ -56,6 +60,11 @@ bool profile_build(struct profile *profile, const struct trace *trace,
                    const struct selection *selection, struct profile_options options,
                    struct read_log *log);
 void profile_free(struct profile *profile);
+
+// What is known only from samples was called, but nobody knows how often.
+static inline bool has_count(uint64_t calls, uint8_t estimates) {
+    return calls || !(estimates & ESTIMATED_TOTAL);
+}
 
 // The interval between two hooks below which they distort more than they show; shifted by
 // COST_SHIFT. The sampled clock makes a hook cheaper but times no truer, so it is judged like the

@@ -22,7 +22,7 @@ const struct column_spec column_specs[COLUMNS] = {
     [COLUMN_LEAST] = {"least", TYPE_TIME, "least total of any process"},
     [COLUMN_MEAN] = {"mean", TYPE_TIME, "mean total of the processes"},
     [COLUMN_GREATEST] = {"greatest", TYPE_TIME, "greatest total of any process"},
-    [COLUMN_CPU] = {"cpu", TYPE_TIME, "CPU time of a thread or process"},
+    [COLUMN_CPU] = {"cpu", TYPE_TIME, "total less waiting; for functions, it takes record --cpu"},
     [COLUMN_FILE] = {"file", TYPE_TEXT, "source file and line"},
     [COLUMN_MODULE] = {"module", TYPE_TEXT, "program or library"},
     [COLUMN_NAME] = {"name", TYPE_TEXT, "name"},
@@ -78,6 +78,7 @@ static void describe_row(const struct builder *builder, struct ranked_line *line
     line->function = row->function;
     line->texts[COLUMN_NAME] = row_title(row);
     line->is_unresolved = figures->is_unresolved;
+    line->estimates = figures->estimates;
     if (figures->calls && needs(builder, COLUMN_WHEN, COLUMN_THREAD)) {
         // A window ends before what begins at its last moment, so it must not be empty.
         line->texts[COLUMN_WHEN] = format_text(
@@ -208,7 +209,8 @@ static bool add_row_lines(const struct builder *builder) {
                                               [COLUMN_P50] = figures->percentile_ns[P50],
                                               [COLUMN_P90] = figures->percentile_ns[P90],
                                               [COLUMN_P99] = figures->percentile_ns[P99],
-                                              [COLUMN_WHEN] = figures->slowest_from_ns}};
+                                              [COLUMN_WHEN] = figures->slowest_from_ns,
+                                              [COLUMN_CPU] = figures->cpu_ns}};
         describe_row(builder, &line, figures);
         ARRAY_PUSH(builder->ranking->lines, line);
     }
@@ -266,6 +268,12 @@ bool ranking_is_below_tick(const struct ranking *ranking, const struct ranked_li
            line->values[column] < (uint64_t)MIN_RESOLVED_TICKS * ranking->trace->dump.clock.tick_ns;
 }
 
+bool ranking_is_estimate(const struct ranked_line *line, enum column column) {
+    if (column == COLUMN_SELF)
+        return line->estimates & ESTIMATED_SELF;
+    return column_specs[column].type == TYPE_TIME && line->estimates & ESTIMATED_TOTAL;
+}
+
 bool ranking_knows(const struct ranking *ranking, const struct ranked_line *line,
                    enum column column) {
     if (ranking_is_below_tick(ranking, line, column))
@@ -274,6 +282,8 @@ bool ranking_knows(const struct ranking *ranking, const struct ranked_line *line
         return line->texts[column] != NULL;
     if (column == COLUMN_CPU)
         return line->values[column] != 0;
+    if (column == COLUMN_CALLS)
+        return has_count(line->values[column], line->estimates);
     if (column >= COLUMN_LEAST)
         return line->function != FUNCTION_ROOT;
     return column < COLUMN_AVG || has_calls(line);

@@ -51,6 +51,7 @@ struct ranked_line {
     char *texts[COLUMNS];     // clean; for columns of TYPE_TEXT
     uint32_t function;        // the first in the line, or FUNCTION_ROOT
     bool is_unresolved;       // its self time is mostly below what the clock can tell
+    uint8_t estimates;
 };
 
 struct ranking {
@@ -73,6 +74,9 @@ void ranking_free(struct ranking *ranking);
 // A call far shorter than a tick of the sampled clock has no length.
 bool ranking_is_below_tick(const struct ranking *ranking, const struct ranked_line *line,
                            enum column column);
+
+// Whether the value rests on samples.
+bool ranking_is_estimate(const struct ranked_line *line, enum column column);
 
 // Whether the value says anything.
 bool ranking_knows(const struct ranking *ranking, const struct ranked_line *line,

@@ -4,6 +4,7 @@
 
 #include "libfmt/query/notices.h"
 #include "libfmt/query/omissions.h"
+#include "libfmt/query/sampled.h"
 #include "libfmt/text/units.h"
 #include "libraw/os/portable.h"
 
@@ -112,6 +113,7 @@ void caveats_collect(const struct trace *trace, const struct selection *selectio
                   format_count(findings->stray_exits, "unmatched exit").text);
     notices_warn(&trace->dump, messages);
     warn_of_clock(&trace->dump, messages);
+    sampled_advise(&trace->dump, messages);
     uint64_t end_ns = MAXIMUM(log->end_ns, trace->dump.duration_ns);
     if (selection->from_ns > end_ns && end_ns)
         warn_user(messages, "--time starts at %s, but the last event is at %s",
@@ -139,7 +141,7 @@ bool caveats_is_whole(const struct trace *trace, const struct read_log *log) {
 }
 
 bool caveats_require_events(const struct dump *dump, struct messages *messages) {
-    if (dump->functions.count > PSEUDO_FUNCTIONS || dump->has_marks)
+    if (dump->functions.count > PSEUDO_FUNCTIONS || dump->has_marks || dump->cpu.pieces.count)
         return true;
     const char *name = dump->sources.items[0].name;
     ARRAY_EACH(notice, dump->notices) {

@@ -1,5 +1,6 @@
 #include "libfmt/query/omissions.h"
 
+#include "libfmt/query/sampled.h"
 #include "libfmt/text/name_fit.h"
 #include "libfmt/text/text.h"
 #include "libfmt/text/units.h"
@@ -49,10 +50,10 @@ char *omissions_skipped_text(const struct trace *trace) {
     if (!skipped.count)
         return NULL;
     bool is_one = skipped.count == 1;
-    return format_text("%s %s skipped (callers have %s time)%s",
-                       names ?: format_count(skipped.count, "function").text,
-                       is_one ? "was" : "were", is_one ? "its" : "their",
-                       names ? "" : "; see `fprof info`");
+    return format_text(
+        "%s %s skipped (%s %s time)%s", names ?: format_count(skipped.count, "function").text,
+        is_one ? "was" : "were", dump_has_cpu(&trace->dump) ? "samples estimate" : "callers have",
+        is_one ? "its" : "their", names ? "" : "; see `fprof info`");
 }
 
 char *omissions_dropped_text(const struct trace *trace) {

@@ -85,6 +85,13 @@ index_array pattern_find(const struct trace *trace, enum pattern_subject subject
                          const char *pattern) {
     size_t count = trace->dump.functions.count;
     index_array found = {0};
+    // As a glob, [blocked] would also match functions called b or k.
+    for (uint32_t i = FUNCTION_ROOT + 1;
+         subject == PATTERN_OF_NAMES && *pattern == '[' && i < count; i++)
+        if (strcmp(pattern, symbols_names(trace->symbols, i)->raw) == 0)
+            ARRAY_PUSH(found, i);
+    if (found.count)
+        return found;
     for (uint32_t i = FUNCTION_ROOT + 1; i < count; i++)
         if (subject == PATTERN_OF_NAMES ? matches_whole(pattern, symbols_names(trace->symbols, i))
                                         : matches_path(pattern, path_of(trace, subject, i)))

@@ -193,6 +193,7 @@ void portions_read(const struct trace *trace, const struct selection *selection,
         job->merge(job->context, portion->state, portion->filter.rules.dropped_ns);
         portion->state = NULL;
         findings_merge(&findings, &portion->findings);
+        filter_take_findings(&portion->filter, &findings);
         log->end_ns = MAXIMUM(log->end_ns, portion->end_ns);
         forget_portion(&reading, portion);
         free(portion->stretches.items);

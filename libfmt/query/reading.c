@@ -89,6 +89,7 @@ static bool pass_read(struct pass *pass, const struct stretch *stretches, size_t
 }
 
 static void pass_finish(struct pass *pass, const uint32_t *threads, size_t count) {
+    filter_take_findings(&pass->filter, &pass->findings);
     read_log_take_findings(pass->log, threads, count, &pass->findings);
     filter_free(&pass->filter);
 }

@@ -4,6 +4,8 @@
 
 #include <pthread.h>
 
+#include "libfmt/query/sampled.h"
+
 enum fate {
     // These hold for a call and for all that it calls.
     IN_FOCUS = 1,
@@ -61,7 +63,7 @@ static inline __attribute__((always_inline)) size_t take_plain_calls(struct rule
     for (const size_t count = in->count; i < count; i++) {
         uint32_t event = events[i];
         size_t is_exit = event_kind(event), current = *top;
-        if (__builtin_expect(is_exit > EVENT_EXIT, 0))
+        if (__builtin_expect(is_exit > EVENT_EXIT || is_wait(event), 0))
             break;
         top[1] = fates[current][rules[event_function(event)]]; // an exit's lands above the stack
         size_t fate = top[1 - is_exit];
@@ -97,6 +99,29 @@ static void put(struct rule_state *state, uint32_t event, const struct batch *in
     batch_add(&state->out, event, in->time_ns[i], in->work_ns[i] - state->dropped_ns, extra);
 }
 
+// A skipped function has no calls, but its samples obey the user's rules.
+static void take_sample(struct rule_state *state, const uint8_t *rules, const struct batch *in,
+                        size_t i) {
+    uint32_t function = event_function(in->events[i]);
+    uint8_t caller = ARRAY_LAST(state->calls), fate = fates[caller][rules[function] & ~RULE_SKIP];
+    if (!(fate & IN_VISIBLE) || caller & LOSES_TIME)
+        return;
+    if (fate & LOSES_TIME)
+        function = SAMPLE_OF_DROPPED_CODE;
+    else if (!(fate & IS_SHOWN))
+        function = caller & IN_VISIBLE ? SAMPLE_OF_OWN_CODE : FUNCTION_HIDDEN;
+    put(state, event_of(EVENT_SAMPLE, function), in, i, in->extra[i]);
+}
+
+// The time of a wait that is not shown must not be shared out among its caller's samples. A wait's
+// exit is always the next event.
+static void note_hidden_wait(struct rule_state *state, const struct batch *in, size_t i) {
+    uint8_t fate = ARRAY_LAST(state->calls);
+    if (fate & IN_VISIBLE && !(fate & (IS_SHOWN | LOSES_TIME)) && i + 1 < in->count)
+        put(state, event_of(EVENT_SAMPLE, SAMPLE_OF_HIDDEN_WAIT), in, i,
+            in->work_ns[i + 1] - in->work_ns[i]);
+}
+
 static void take_event(struct rule_state *state, const uint8_t *rules, const struct batch *in,
                        size_t i) {
     uint32_t event = in->events[i];
@@ -116,10 +141,14 @@ static void take_event(struct rule_state *state, const uint8_t *rules, const str
     uint8_t after = ARRAY_LAST(state->calls);
     if (is_orphaned(before) && !is_orphaned(after))
         put(state, event_of(EVENT_EXIT, 0), in, i, 0);
-    if (fate & IS_SHOWN || event_kind(event) == EVENT_NOTHING)
+    if (event_kind(event) == EVENT_SAMPLE)
+        take_sample(state, rules, in, i);
+    else if (fate & IS_SHOWN || event_kind(event) == EVENT_NOTHING)
         put(state, event, in, i, stage_extra(in, i));
     if (!is_orphaned(before) && is_orphaned(after))
         put(state, event_of(EVENT_RESUME, FUNCTION_HIDDEN), in, i, 0);
+    if (is_wait(event))
+        note_hidden_wait(state, in, i);
 }
 
 const struct batch *rules_apply(struct rule_state *state, const struct selection *selection,

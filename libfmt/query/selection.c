@@ -1,6 +1,7 @@
 #include "libfmt/query/selection.h"
 
 #include "libfmt/query/pattern.h"
+#include "libfmt/query/sampled.h"
 #include "libfmt/text/suggest.h"
 #include "libfmt/text/text.h"
 #include "libfmt/text/units.h"
@@ -57,6 +58,11 @@ static void choose_calls(struct selection *selection, const struct trace *trace,
             if (option->rule != RULE_FOCUS || selection->has_focus)
                 describe(selection, option->name, *pattern);
         }
+    }
+    if (options->on_cpu) {
+        rules[FUNCTION_BLOCKED] |= RULE_DROP;
+        rules[FUNCTION_RUNNABLE] |= RULE_DROP;
+        describe(selection, "--on-cpu", "");
     }
     uint8_t in_use = 0;
     for (uint32_t i = 0; i < trace->dump.functions.count; i++)
@@ -133,11 +139,22 @@ bool selection_build(struct selection *selection, const struct trace *trace,
                                     .raw_times = options->raw_times};
     choose_calls(selection, trace, filter, messages);
     choose_threads(selection, &trace->dump, filter, messages);
+    if (dump_has_cpu(&trace->dump))
+        selection->is_estimated = sampled_find_estimated(trace);
+    if (filter->on_cpu && !dump_has_cpu(&trace->dump))
+        return fail(messages,
+                    "--on-cpu cannot tell when the threads of %s waited; use record --cpu",
+                    trace->dump.sources.items[0].name);
+    if (filter->on_cpu &&
+        !sampled_covers(&trace->dump, selection->threads, selection->thread_count))
+        warn_user(messages,
+                  "some threads have no records from --cpu, so --on-cpu keeps their waiting");
     return !filter->has_window || choose_window(selection, &trace->dump, &filter->period, messages);
 }
 
 void selection_free(struct selection *selection) {
     free((void *)selection->rules);
+    free((void *)selection->is_estimated);
     free((void *)selection->description);
     free((void *)selection->threads);
     *selection = (struct selection){0};

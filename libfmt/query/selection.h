@@ -25,7 +25,8 @@ struct selection {
     bool has_window;
     uint64_t from_ns, to_ns; // since the dump's origin
     bool raw_times;
-    const char *description; // its patterns and time as options, in clean text; or NULL
+    const bool *is_estimated; // for each function; NULL unless the trace has CPU records
+    const char *description;  // its patterns and time as options, in clean text; or NULL
 };
 
 // Warns of whatever matches nothing. Returns false after an error; free the selection either way.

@@ -60,3 +60,7 @@ char *put_decimal(char *to, uint64_t value, int digits) {
         *to++ = reversed[--count];
     return to;
 }
+
+struct short_text format_estimate(uint64_t ns, bool is_estimate) {
+    return format_short("%s%s", is_estimate ? "~" : "", format_duration(ns).text);
+}

@@ -1,6 +1,7 @@
 // Numbers as people read them. Each returns its text by value, for use within one expression.
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 struct short_text {
@@ -9,6 +10,9 @@ struct short_text {
 
 // Three digits and a unit that the command line takes back: "850ns", "12.3us", "1.50s".
 struct short_text format_duration(uint64_t ns);
+
+// The same, after a ~ if it is an estimate.
+struct short_text format_estimate(uint64_t ns, bool is_estimate);
 
 // Exact: "1.234567890s".
 struct short_text format_moment(uint64_t ns);

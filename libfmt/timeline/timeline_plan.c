@@ -127,7 +127,7 @@ static bool take_batch(void *context, const struct batch *batch) {
         } else if (event_kind(event) == EVENT_STALL) {
             consider(planner, (struct opened){batch->extra[i], ++planner->number, FUNCTION_ROOT},
                      batch->time_ns[i]);
-        } else if (event_kind(event) != EVENT_NOTHING) {
+        } else if (event_kind(event) != EVENT_NOTHING && event_kind(event) != EVENT_SAMPLE) {
             take_mark(planner, batch, i);
         }
     }

@@ -81,19 +81,25 @@ static bool unpack_entries(struct indexer *indexer, struct unpacker *bytes) {
     return !bytes->failed;
 }
 
-static void add_piece(struct indexer *indexer, uint32_t number, struct cpu_life told,
+static uint64_t dropped_before_ns(const struct dump *dump, uint32_t run) {
+    return run == NO_INDEX ? 0 : dump->runs.items[run].dropped_before_ns;
+}
+
+static void add_piece(struct indexer *indexer, uint32_t number, struct cpu_life seen,
                       struct cpu_piece piece) {
+    if (piece.from_ns < dropped_before_ns(indexer->dump, seen.run))
+        seen.running_ns = seen.sampled_ns = 0;
     piece.life =
-        index_map_add(&indexer->lives_by_number, told.run, number, (uint32_t)indexer->lives.count);
+        index_map_add(&indexer->lives_by_number, seen.run, number, (uint32_t)indexer->lives.count);
     if (piece.life == indexer->lives.count) {
-        told.share = (struct cpu_share){.from_ns = piece.from_ns, .to_ns = piece.to_ns};
-        ARRAY_PUSH(indexer->lives, told);
+        seen.share = (struct cpu_share){.from_ns = piece.from_ns, .to_ns = piece.to_ns};
+        ARRAY_PUSH(indexer->lives, seen);
     } else {
         struct cpu_life *life = &indexer->lives.items[piece.life];
-        life->name = told.name;
-        life->process_name = told.process_name;
-        life->running_ns += told.running_ns;
-        life->sampled_ns += told.sampled_ns;
+        life->name = seen.name;
+        life->process_name = seen.process_name;
+        life->running_ns += seen.running_ns;
+        life->sampled_ns += seen.sampled_ns;
         life->share.from_ns = MINIMUM(life->share.from_ns, piece.from_ns);
         life->share.to_ns = MAXIMUM(life->share.to_ns, piece.to_ns);
     }
@@ -175,9 +181,7 @@ static void order_lives(struct indexer *indexer) {
     }
     ARRAY_SORT(indexer->lives, by_beginning);
     ARRAY_EACH(life, indexer->lives)
-        if (life->run != NO_INDEX)
-            life->share.from_ns =
-                MAXIMUM(life->share.from_ns, dump->runs.items[life->run].dropped_before_ns);
+        life->share.from_ns = MAXIMUM(life->share.from_ns, dropped_before_ns(dump, life->run));
 }
 
 void cpu_index_build(struct dump *dump) {

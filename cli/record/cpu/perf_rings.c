@@ -51,7 +51,8 @@ static int open_event(const struct perf_rings *rings, bool with_build_ids, pid_t
     };
     uint8_t *flags = (uint8_t *)&attributes + offsetof(struct perf_event_attr, read_format) +
                      sizeof attributes.read_format;
-    flags[BUILD_ID_BIT / 8] |= with_build_ids << BUILD_ID_BIT % 8;
+    flags[BUILD_ID_BIT / 8] =
+        (uint8_t)(flags[BUILD_ID_BIT / 8] | with_build_ids << BUILD_ID_BIT % 8);
     return (int)syscall(SYS_perf_event_open, &attributes, pid, cpu, -1, PERF_FLAG_FD_CLOEXEC);
 }
 

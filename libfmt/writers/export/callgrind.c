@@ -1,6 +1,7 @@
 // kcachegrind and callgrind_annotate both take a function's inclusive cost from its incoming calls.
 #include <inttypes.h>
 
+#include "libfmt/query/sampled.h"
 #include "libfmt/text/text.h"
 #include "libfmt/writers/writers.h"
 
@@ -29,7 +30,7 @@ static void collect_edges(edge_array *edges, const struct call_tree *tree) {
     struct index_map indices = {0};
     for (size_t i = tree->nodes.count; --i;) {
         const struct call_node *node = &tree->nodes.items[i];
-        calls_beneath[i] += node->calls;
+        calls_beneath[i] += is_wait(node->row) ? 0 : node->calls;
         calls_beneath[node->parent] += calls_beneath[i];
         uint32_t caller = tree->nodes.items[node->parent].row;
         uint32_t index = index_map_add(&indices, caller, node->row, (uint32_t)edges->count);
@@ -68,7 +69,7 @@ static void put_caller(struct printer *printer, const struct position *caller,
     put_compressed(printer->out, "fl", &printer->files, caller->file);
     put_compressed(printer->out, "fn", &printer->functions, caller->name);
     fprintf(printer->out, "%u %" PRIu64 " %" PRIu64 "\n", caller->line, figures->self_ns,
-            figures->calls);
+            is_wait(figures->row) ? 0 : figures->calls);
 }
 
 static void put_edge(struct printer *printer, const struct position *caller,
@@ -81,7 +82,9 @@ static void put_edge(struct printer *printer, const struct position *caller,
     if (strcmp(callee.file, caller->file) != 0)
         put_compressed(printer->out, "cfi", &printer->files, callee.file);
     put_compressed(printer->out, "cfn", &printer->functions, callee.name);
-    // A call that began before recording counts as none, but calls=0 gives its cost to the caller.
+    // A sampled function has no count, nor has a call that began before recording. But calls=0
+    // would
+    // give its cost to the caller.
     fprintf(printer->out, "calls=%" PRIu64 " %u\n%u %" PRIu64 " %" PRIu64 "\n", edge->calls ?: 1,
             callee.line, caller->line, edge->ns, edge->calls_beneath);
 }

@@ -1,6 +1,7 @@
 // One self-contained SVG. It is complete without its script, which adds zoom and search.
 #include <inttypes.h>
 
+#include "libfmt/query/sampled.h"
 #include "libfmt/text/text.h"
 #include "libfmt/text/units.h"
 #include "libfmt/writers/writers.h"
@@ -80,10 +81,15 @@ static void put_tooltip(FILE *out, const struct profile *profile, uint32_t id, c
     const struct call_node *node = &profile->tree.nodes.items[id];
     fputs("<title>", out);
     text_put_xml(out, label);
-    fprintf(out, ": %s (%s), self %s, %s</title>", format_duration(node->total_ns).text,
-            format_percent(node->total_ns, profile->total_ns).text,
-            format_duration(node->self_ns).text,
-            format_count(id ? node->calls : profile->calls, "call").text);
+    fprintf(
+        out, ": %s (%s), self %s, %s</title>",
+        format_estimate(node->total_ns, node->estimates & ESTIMATED_TOTAL).text,
+        format_percent(node->total_ns, profile->total_ns).text,
+        format_estimate(node->self_ns, id && node->estimates & ESTIMATED_SELF).text,
+        has_count(node->calls, node->estimates)
+            ? format_count(id ? node->calls : profile->calls, is_wait(node->row) ? "wait" : "call")
+                  .text
+            : "sampled");
 }
 
 static void put_box(FILE *out, const struct box *box, const struct profile *profile,

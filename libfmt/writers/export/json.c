@@ -6,12 +6,13 @@
 #include "libfmt/writers/writers.h"
 
 // Leaves the object open.
-static void put_identity(FILE *out, const struct trace *trace, uint32_t index, const char *name) {
+static void put_identity(FILE *out, const struct trace *trace, uint32_t index, const char *name,
+                         bool is_sampled) {
     static const char *const kinds[] = {"function", "span", "pseudo"};
     const struct function *function = &trace->dump.functions.items[index];
     struct place place = symbols_place(trace->symbols, index);
     fprintf(out, "{\"address\": \"0x%" PRIx64 "\", \"name\": %s, \"kind\": \"%s\", \"module\": ",
-            function->address, name, kinds[function->kind]);
+            function->address, name, is_sampled ? "sampled" : kinds[function->kind]);
     text_put_json(out, symbols_module(trace->symbols, index));
     fputs(", \"file\": ", out);
     text_put_json(out, place.file);
@@ -25,9 +26,20 @@ static void put_identity(FILE *out, const struct trace *trace, uint32_t index, c
     }
 }
 
-static void put_function(FILE *out, const struct trace *trace, uint32_t index, const char *name,
+// Lists the keys whose values rest on samples, if there are any.
+static void put_estimates(FILE *out, uint8_t estimates) {
+    if (estimates)
+        fprintf(out, ", \"estimated\": [%s\"self_ns\"]",
+                estimates & ESTIMATED_TOTAL ? "\"total_ns\", " : "");
+}
+
+static void put_function(FILE *out, const struct profile *profile, uint32_t index, const char *name,
                          const struct row_figures *figures) {
-    put_identity(out, trace, index, name);
+    put_identity(out, profile->trace, index, name,
+                 profile->selection->is_estimated && profile->selection->is_estimated[index]);
+    put_estimates(out, figures->estimates);
+    if (profile->knows_cpu)
+        fprintf(out, ", \"cpu_ns\": %" PRIu64, figures->cpu_ns);
     fprintf(out,
             ", \"calls\": %" PRIu64 ", \"total_ns\": %" PRIu64 ", \"self_ns\": %" PRIu64
             ", \"min_ns\": %" PRIu64 ", \"max_ns\": %" PRIu64 "}",
@@ -40,7 +52,7 @@ static void put_omissions(FILE *out, const struct trace *trace) {
     ARRAY_EACH(function, skipped) {
         AUTO_FREE char *name = text_json(symbols_names(trace->symbols, *function)->full);
         fputs(function == skipped.items ? "\n" : ",\n", out);
-        put_identity(out, trace, *function, name);
+        put_identity(out, trace, *function, name, false);
         fprintf(out, ", \"reason\": \"%s\"}",
                 trace->dump.functions.items[*function].skipped == SKIP_PATTERN ? "pattern"
                                                                                : "overhead");
@@ -57,6 +69,7 @@ static void put_node(FILE *out, const struct profile *profile, uint32_t id, uint
         fprintf(out, "%u", profile->figures_of[node->row]);
     else
         fputs("null", out);
+    put_estimates(out, id ? node->estimates : 0);
     fprintf(out,
             ", \"address\": \"0x%" PRIx64 "\", \"name\": %s, \"calls\": %" PRIu64
             ", \"total_ns\": %" PRIu64 ", \"self_ns\": %" PRIu64 ", \"children\": [",
@@ -84,7 +97,7 @@ static void write_json(const struct profile *profile, const struct output_option
         uint32_t function = rows->list.items[profile->figures.items[i].row].function;
         names[i] = text_json(symbols_names(trace->symbols, function)->full);
         fputs(i ? ",\n" : "\n", out);
-        put_function(out, trace, function, names[i], &profile->figures.items[i]);
+        put_function(out, profile, function, names[i], &profile->figures.items[i]);
     }
     fputs("],\n\"tree\": [\n", out);
     put_node(out, profile, 0, 0, "\"root\"");

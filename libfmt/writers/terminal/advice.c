@@ -1,7 +1,11 @@
 #include "libfmt/writers/terminal/advice.h"
+#include "libfmt/profile/cpu_time.h"
+#include "libfmt/query/sampled.h"
+#include "libfmt/text/units.h"
 
 #include "libfmt/writers/terminal/summary.h"
 
+enum { MIN_WAITING_NS = 10000000 };
 enum { MIN_OVERHEAD_NS = 10000000 };
 
 // The total includes waiting, which would hide the hooks of the threads that work.
@@ -33,4 +37,22 @@ void advice_put(const struct ranking *ranking, const struct screen *screen) {
     fputs("  cc -O2 -g $(fprof flags cc) ...\n"
           "  fprof record --max-overhead 5% -- ...\n",
           screen->out);
+}
+
+// With --cpu, the waits are rows. Without it, only the threads' CPU times give them away.
+void advice_put_on_waiting(const struct ranking *ranking, const struct screen *screen) {
+    const struct dump *dump = &ranking->trace->dump;
+    uint64_t waiting_ns = 0;
+    ARRAY_EACH(line, ranking->lines)
+        waiting_ns += is_wait(line->function) ? line->values[COLUMN_SELF] : 0;
+    ARRAY_EACH(share, ranking->threads)
+        if (!dump_has_cpu(dump) && cpu_time_shows_waiting(dump, share))
+            waiting_ns += share->work_ns - dump->threads.items[share->thread].cpu_ns;
+    if (waiting_ns < MIN_WAITING_NS || waiting_ns <= ranking->total_ns / 2)
+        return;
+    if (!dump_has_cpu(dump))
+        note_put(screen, "Most of this is waiting; after record --cpu, --on-cpu leaves it out.");
+    else if (waiting_ns < ranking->total_ns || !ranking->selection->has_focus)
+        note_put(screen, "%s of this is waiting; --on-cpu leaves it out.",
+                 format_percent(waiting_ns, ranking->total_ns).text);
 }

@@ -5,6 +5,7 @@
 #include "libfmt/query/caveats.h"
 #include "libfmt/query/notices.h"
 #include "libfmt/query/omissions.h"
+#include "libfmt/query/sampled.h"
 #include "libfmt/query/titles.h"
 #include "libfmt/text/text.h"
 #include "libfmt/text/units.h"
@@ -26,7 +27,7 @@ static bool count_events(void *context, const struct batch *batch) {
     uint64_t calls = 0;
     for (size_t i = 0; i < batch->count; i++) {
         enum event_kind kind = event_kind(batch->events[i]);
-        calls += kind == EVENT_ENTER;
+        calls += kind == EVENT_ENTER && !is_wait(event_function(batch->events[i]));
         tally->spans += kind == EVENT_SPAN_BEGIN;
         tally->marks += kind == EVENT_MARK;
         if (kind == EVENT_MARK && mark_is_paired(&batch->marks.items[batch->extra[i]]))
@@ -146,8 +147,11 @@ static void put_tasks(const struct screen *screen, const struct timeline *timeli
         AUTO_FREE char *ending = ending_text(process->ending, process->ending_code);
         AUTO_FREE char *title =
             process_title(timeline->trace, (uint32_t)(process - dump->processes.items));
-        put_fact(screen, "", "%s, child of %u, %s: %s", title, process->parent_pid, ending,
-                 process->command);
+        if (process->is_untraced)
+            put_fact(screen, "", "%s, with no traced calls", title);
+        else
+            put_fact(screen, "", "%s, child of %u, %s: %s", title, process->parent_pid, ending,
+                     process->command);
     }
     put_fact(screen, "threads", "%zu", timeline->selection->thread_count);
     for (size_t i = 0; i < timeline->selection->thread_count; i++) {
@@ -191,6 +195,9 @@ static void write_info(const struct timeline *timeline, const struct output_opti
         put_run(screen, dump, run);
     put_fact(screen, "duration", "%s", format_duration(tally.end_ns).text);
     put_clock(screen, dump);
+    if (dump_has_cpu(dump))
+        put_fact(screen, "cpu", "every context switch, and a sample for each %s of running",
+                 format_duration(dump->cpu.period_ns).text);
     put_fact(screen, "calls", "%" PRIu64, tally.calls);
     if (tally.spans || tally.marks)
         put_fact(screen, "marks", "%s, %s", format_count(tally.spans, "span").text,

@@ -13,8 +13,9 @@ static struct short_text number_text(const struct ranking *ranking, const struct
         return format_short("%" PRIu64, value);
     if (column_specs[column].type == TYPE_PERCENT)
         return format_percent(value, ranking->total_ns);
-    bool is_marked = column == COLUMN_SELF && line->is_unresolved;
-    return format_short("%s%s", is_marked ? "~" : "", format_duration(value).text);
+    bool is_marked =
+        (column == COLUMN_SELF && line->is_unresolved) || ranking_is_estimate(line, column);
+    return format_estimate(value, is_marked);
 }
 
 static void add_figure(struct table *table, const struct ranking *ranking,
@@ -50,9 +51,13 @@ static void choose_expendable(struct table *table, const enum column *columns,
                 ARRAY_PUSH(table->expendable, i);
 }
 
-// Returns whether any line is marked as unresolved.
-static bool put_table(const struct ranking *ranking, size_t count,
-                      const struct output_options *options) {
+struct marks {
+    bool unresolved, estimated;
+};
+
+// Returns why figures are marked.
+static struct marks put_table(const struct ranking *ranking, size_t count,
+                              const struct output_options *options) {
     struct table table = {0};
     enum column columns[COLUMNS] = {0};
     for (size_t i = 0; i < ranking->column_count; i++)
@@ -63,17 +68,18 @@ static bool put_table(const struct ranking *ranking, size_t count,
     for (size_t i = 0; i < table.figure_count; i++)
         table_add_figure(&table, column_specs[columns[i]].name);
     table_add_name(&table, 0, "name", "");
-    bool has_marks = false;
+    struct marks marks = {0};
     for (size_t row = 0; row < count; row++) {
         const struct ranked_line *line = &ranking->lines.items[row];
         for (size_t i = 0; i < table.figure_count; i++) {
             add_figure(&table, ranking, line, columns[i]);
-            has_marks |= line->is_unresolved && columns[i] == COLUMN_SELF;
+            marks.unresolved |= line->is_unresolved && columns[i] == COLUMN_SELF;
+            marks.estimated |= ranking_is_estimate(line, columns[i]);
         }
         table_add_name(&table, 0, line->texts[COLUMN_NAME], "");
     }
     table_print(&table, &options->screen);
-    return has_marks;
+    return marks;
 }
 
 // The profile of a run that died looks like any other.
@@ -98,10 +104,13 @@ static void write_top(const struct ranking *ranking, const struct output_options
     summary_put(&(struct summary){ranking->trace, ranking->selection, &ranking->threads,
                                   ranking->calls, ranking->total_ns},
                 screen);
-    bool has_marks = put_table(ranking, count, options);
+    struct marks marks = put_table(ranking, count, options);
     if (count < ranking->lines.count)
         note_put(screen, "… %zu more; -n 0 shows all", ranking->lines.count - count);
-    if (has_marks)
+    if (marks.estimated)
+        note_put(screen, "~ is estimated from samples%s.",
+                 marks.unresolved ? ", or mostly below what the clock can resolve" : "");
+    else if (marks.unresolved)
         note_put(screen, "~ is mostly below what the clock can resolve.");
     if (ranking->trace->dump.clock.tick_ns)
         note_put(screen, "The clock ticks every %s; ? is too short for it to tell.",
@@ -113,6 +122,7 @@ static void write_top(const struct ranking *ranking, const struct output_options
         note_put(screen, "max, min and percentiles are true lengths, from entry to exit.");
     summary_put_omissions(ranking->trace, screen);
     put_deaths(&ranking->trace->dump, screen);
+    advice_put_on_waiting(ranking, screen);
     if (options->ranking.grouping == BY_FUNCTIONS)
         advice_put(ranking, screen);
 }

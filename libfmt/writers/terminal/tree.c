@@ -9,15 +9,21 @@ struct printer {
     struct table table;
     const struct rows *rows;
     const outline *branches;
+    bool has_estimates;
 };
 
 static void add_line(struct printer *printer, const struct branch *branch, const char *name,
                      const char *note) {
-    table_add_figure(&printer->table, format_duration(branch->total_ns).text);
+    table_add_figure(&printer->table,
+                     format_estimate(branch->total_ns, branch->estimates & ESTIMATED_TOTAL).text);
     table_add_figure(&printer->table,
                      format_percent(branch->total_ns, printer->branches->items[0].total_ns).text);
-    table_add_figure(&printer->table, format_duration(branch->self_ns).text);
-    table_add_figure(&printer->table, format_short("%" PRIu64, branch->calls).text);
+    table_add_figure(&printer->table,
+                     format_estimate(branch->self_ns, branch->estimates & ESTIMATED_SELF).text);
+    table_add_figure(&printer->table, has_count(branch->calls, branch->estimates)
+                                          ? format_short("%" PRIu64, branch->calls).text
+                                          : "-");
+    printer->has_estimates |= branch->estimates != 0;
     table_add_name(&printer->table, branch->depth - 1, name, note);
 }
 
@@ -43,6 +49,7 @@ static void add_folded(struct printer *printer, const struct branch *first,
         sum.total_ns += branch->total_ns;
         sum.self_ns += branch->self_ns;
         sum.calls += branch->calls;
+        sum.estimates |= branch->estimates;
     }
     add_line(printer, &sum, format_short("… %td more", end - first).text, "");
 }
@@ -88,6 +95,8 @@ static void put_outline(const outline *branches, const struct rows *rows,
     table_add_name(&printer.table, 0, callers ? "name, then callers" : "name", "");
     add_branches(&printer);
     table_print(&printer.table, &options->screen);
+    if (printer.has_estimates)
+        note_put(&options->screen, "~ is estimated from samples.");
 }
 
 static void write_tree(const struct profile *profile, const struct output_options *options) {

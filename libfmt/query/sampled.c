@@ -1,0 +1,64 @@
+#include "libfmt/query/sampled.h"
+
+#include "libfmt/text/units.h"
+
+// Starting a process takes some CPU time before any hook runs. Less than this is not worth a word.
+enum { MIN_UNTRACED_NS = 50000000, MIN_UNTRACED_PERCENT = 10, PROCESS_START_NS = 5000000 };
+
+// A sample may name a piece of a traced function that has no hook of its own, such as its cold
+// part. The symbol tells, since it is the same for all the pieces.
+bool *sampled_find_estimated(const struct trace *trace) {
+    const struct dump *dump = &trace->dump;
+    bool *is_estimated = allocate_zeroed(dump->functions.count, sizeof *is_estimated);
+    is_estimated[FUNCTION_KERNEL] = is_estimated[FUNCTION_UNTRACED] = true;
+    struct index_map traced = {0};
+    for (uint32_t i = PSEUDO_FUNCTIONS; i < dump->functions.count; i++) {
+        const struct function *function = &dump->functions.items[i];
+        is_estimated[i] = trace_skips(trace, i) || function->is_sampled;
+        if (!is_estimated[i] && function->kind == FUNCTION_CODE)
+            index_map_add(&traced, function->module,
+                          (uintptr_t)symbols_names(trace->symbols, i)->raw, i);
+    }
+    for (uint32_t i = PSEUDO_FUNCTIONS; i < dump->functions.count; i++)
+        if (is_estimated[i] && !trace_skips(trace, i))
+            is_estimated[i] =
+                index_map_get(&traced, dump->functions.items[i].module,
+                              (uintptr_t)symbols_names(trace->symbols, i)->raw) == NO_INDEX;
+    index_map_free(&traced);
+    return is_estimated;
+}
+
+bool sampled_covers(const struct dump *dump, const uint32_t *threads, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        if (!dump->threads.items[threads[i]].cpu.piece_count)
+            return false;
+    return dump_has_cpu(dump);
+}
+
+// A thread that was killed may have run all the time since its CPU time was last noted.
+static uint64_t most_cpu_ns(const struct thread *thread) {
+    uint64_t life_ns = thread->alive_ns - thread->start_ns;
+    return thread->cpu_ns + life_ns - MINIMUM(life_ns, thread->wall_ns);
+}
+
+static void mention_untraced_time(const struct dump *dump, struct messages *messages) {
+    uint64_t all_ns = 0, traced_ns = PROCESS_START_NS * dump->processes.count;
+    ARRAY_EACH(run, dump->runs)
+        all_ns += run->cpu_ns;
+    ARRAY_EACH(thread, dump->threads)
+        traced_ns += most_cpu_ns(thread);
+    uint64_t untraced_ns = all_ns - MINIMUM(all_ns, traced_ns);
+    if (untraced_ns >= MIN_UNTRACED_NS && untraced_ns >= all_ns / 100 * MIN_UNTRACED_PERCENT)
+        warn_user(messages,
+                  "about %s of CPU time (%s) went to threads with no traced calls, or came before "
+                  "a thread's first; record --cpu shows it",
+                  format_duration(untraced_ns).text, format_percent(untraced_ns, all_ns).text);
+}
+
+void sampled_advise(const struct dump *dump, struct messages *messages) {
+    if (dump_has_cpu(dump) && !dump->event_count)
+        warn_user(messages, "no calls were traced, so this is a flat profile from samples; for the "
+                            "call tree and counts, build with $(fprof flags)");
+    else if (!dump_has_cpu(dump) && !dump->has_dropped)
+        mention_untraced_time(dump, messages);
+}
