@@ -114,9 +114,10 @@ static void check_events(const struct timeline *timeline, const struct output_op
 }
 
 static void diff_with_itself(const struct profile *profile, const struct output_options *options) {
-    struct comparison comparison;
-    comparison_build(&comparison, profile, profile, options->diff_order);
-    write_diff(&comparison, options);
+    struct comparison comparison = {0};
+    comparison_add(&comparison, BEFORE, profile);
+    comparison_add(&comparison, AFTER, profile);
+    write_diff(&comparison, 0, options);
     comparison_free(&comparison);
 }
 
