@@ -13,7 +13,6 @@ struct filter_options {
     bool on_cpu;
     bool has_window;
     struct period period;
-    uint64_t from_ns, to_ns; // only the fuzzer still sets these
 };
 
 struct report_options {

@@ -1,4 +1,4 @@
-#include "cli/args/candidates.h"
+#include "cli/main/candidates.h"
 
 #include <dirent.h>
 #include <fcntl.h>

@@ -2,11 +2,11 @@
 #include <unistd.h>
 
 #include "cli/args/arguments.h"
-#include "cli/args/complete.h"
-#include "cli/args/help.h"
 #include "cli/args/values.h"
 #include "cli/io/console.h"
 #include "cli/io/output_file.h"
+#include "cli/main/complete.h"
+#include "cli/main/help.h"
 #include "libfmt/text/suggest.h"
 
 static command_list commands = {

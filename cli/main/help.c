@@ -1,4 +1,4 @@
-#include "cli/args/help.h"
+#include "cli/main/help.h"
 
 #include "cli/args/values.h"
 #include "libfmt/text/text.h"

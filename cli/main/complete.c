@@ -1,10 +1,10 @@
-#include "cli/args/complete.h"
+#include "cli/main/complete.h"
 
 #include <wordexp.h>
 
 #include "cli/args/arguments.h"
-#include "cli/args/candidates.h"
-#include "cli/args/help.h"
+#include "cli/main/candidates.h"
+#include "cli/main/help.h"
 
 // Reads a word as a shell would, but never runs a command. A quote may still be open.
 static char *unquoted(const char *typed) {
