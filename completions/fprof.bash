@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Completes fprof in bash. The program knows the candidates: see cli/args/complete.h.
+# Completes fprof in bash. The program knows the candidates: see cli/main/complete.h.
 
 # Sets REPLY to $1, escaped for the quote that is open at the end of $2, if any.
 _fprof_escape() {

@@ -1,4 +1,4 @@
-# Completes fprof in fish. The program knows the candidates: see cli/args/complete.h.
+# Completes fprof in fish. The program knows the candidates: see cli/main/complete.h.
 
 function __fprof_complete
     set -l word (commandline -ct)

@@ -3,6 +3,7 @@
 #include "cli/io/console.h"
 #include "cli/io/output_file.h"
 #include "libfmt/profile/compare_skipped.h"
+#include "libfmt/query/sampled.h"
 #include "libraw/config/dump_path.h"
 
 struct runs {
@@ -29,12 +30,28 @@ static bool add_run(struct comparison *comparison, enum side side, struct report
     return is_built;
 }
 
+// With --cpu, waiting and libraries are no longer part of a function's self time.
+// Returns false if that keeps a gate from being judged.
+static bool check_alike(struct request *request, const struct runs *runs) {
+    size_t with_cpu = 0;
+    for (size_t i = 0; i < runs->count; i++)
+        with_cpu += dump_has_cpu(&runs->items[i].trace.dump);
+    if (!with_cpu || with_cpu == runs->count)
+        return true;
+    const char *cause = "only some of the runs were recorded with --cpu";
+    ARRAY_EACH(gate, request->output.gates)
+        if (gate->figure == GATE_SELF)
+            return fail(&request->messages, "--fail-if cannot judge self times: %s", cause);
+    warn_user(&request->messages, "self times are not comparable: %s", cause);
+    return true;
+}
+
 static enum verdict put_comparison(struct request *request, const struct runs *runs) {
     struct skipped_set skipped = {0};
     for (size_t i = 0; i < runs->count; i++)
         skipped_set_add(&skipped, &runs->items[i].trace);
     struct comparison comparison = {.ignored_percent = request->diff.ignored_percent};
-    bool is_built = true, can_judge = true;
+    bool is_built = true, can_judge = check_alike(request, runs);
     for (size_t i = 0; is_built && i < runs->count; i++)
         is_built = add_run(&comparison, i < runs->old_count ? BEFORE : AFTER, &runs->items[i],
                            &skipped, &request->output, &can_judge);

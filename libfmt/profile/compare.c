@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "libfmt/query/sampled.h"
 #include "libfmt/text/text.h"
 
 // How often unchanged code may have any row that stands out in one direction.
@@ -108,7 +109,7 @@ static void pair_by(const struct pairing *pairing, enum key key) {
 static void add_figures(struct change *change, enum side side, const struct row_figures *figures) {
     series_add(&change->series[side][GATE_SELF], figures->self_ns);
     series_add(&change->series[side][GATE_TOTAL], figures->total_ns);
-    series_add(&change->series[side][GATE_CALLS], figures->calls);
+    series_add(&change->series[side][GATE_CALLS], is_wait(figures->row) ? 0 : figures->calls);
 }
 
 static void add_missed_runs(struct change *change, const size_t *run_counts) {
@@ -137,6 +138,10 @@ void comparison_add(struct comparison *comparison, enum side side, const struct 
         change->label = change->row->label;
         change->is_present[side] = true;
         change->is_unresolved |= figures->is_unresolved;
+        change->is_estimate[GATE_SELF] |= (figures->estimates & ESTIMATED_SELF) != 0;
+        change->is_estimate[GATE_TOTAL] |= (figures->estimates & ESTIMATED_TOTAL) != 0;
+        change->lacks_count |=
+            is_wait(figures->row) || !has_count(figures->calls, figures->estimates);
         add_figures(change, side, figures);
     }
     comparison->whole.label = "the run";
@@ -173,8 +178,7 @@ bool comparison_ignores(const struct comparison *comparison, const struct change
 
 bool comparison_judges(const struct comparison *comparison, const struct change *change,
                        enum gated_figure figure) {
-    return change->is_present[BEFORE] && change->is_present[AFTER] &&
-           !comparison_ignores(comparison, change, figure);
+    return change_has_both(change, figure) && !comparison_ignores(comparison, change, figure);
 }
 
 size_t comparison_count_judged(const struct comparison *comparison, enum gated_figure figure) {
@@ -182,6 +186,12 @@ size_t comparison_count_judged(const struct comparison *comparison, enum gated_f
     ARRAY_EACH(change, comparison->changes)
         count += comparison_judges(comparison, change, figure);
     return count;
+}
+
+const char *change_doubt(const struct change *change, enum gated_figure figure) {
+    if (change->is_estimate[figure])
+        return ESTIMATE_TEXT;
+    return figure == GATE_SELF && change->is_unresolved ? UNRESOLVED_TEXT : NULL;
 }
 
 uint64_t change_value(const struct change *change, enum side side, enum gated_figure figure) {

@@ -17,11 +17,14 @@ struct change {
     const struct row *row;
     bool is_present[SIDES]; // in any of its runs
     bool is_unresolved;     // in some run, its self time is mostly below what the clock resolves
+    bool is_estimate[GATED_FIGURES]; // in some run, it comes from samples
+    bool lacks_count;                // it is a wait, or some run knows it only from samples
     struct series series[SIDES][GATED_FIGURES]; // a run without the row counts as 0
 };
 
 typedef ARRAY(const struct change *) change_list;
 
+#define ESTIMATE_TEXT "estimated from samples"
 #define UNRESOLVED_TEXT "mostly below what the clock can resolve"
 
 struct compared_run {
@@ -49,12 +52,23 @@ bool comparison_has_spread(const struct comparison *comparison);
 bool comparison_ignores(const struct comparison *comparison, const struct change *change,
                         enum gated_figure figure);
 
-// Whether both sides have the row, and the figure is not ignored.
+// Whether both sides have the figure, and it is not ignored.
 bool comparison_judges(const struct comparison *comparison, const struct change *change,
                        enum gated_figure figure);
 
 // The rows for which that holds, and the whole run.
 size_t comparison_count_judged(const struct comparison *comparison, enum gated_figure figure);
+
+static inline bool change_has(const struct change *change, enum gated_figure figure) {
+    return figure != GATE_CALLS || !change->lacks_count;
+}
+
+static inline bool change_has_both(const struct change *change, enum gated_figure figure) {
+    return change->is_present[BEFORE] && change->is_present[AFTER] && change_has(change, figure);
+}
+
+// Why the figure is marked with ~, or NULL.
+const char *change_doubt(const struct change *change, enum gated_figure figure);
 
 // The mean of the side's runs.
 uint64_t change_value(const struct change *change, enum side side, enum gated_figure figure);

@@ -24,13 +24,13 @@ static char *gate_text(const struct gate *gate) {
 static char *change_text(const struct judge *judge, const struct change *change,
                          enum gated_figure figure) {
     bool has_spread = comparison_has_spread(judge->comparison);
-    bool is_unresolved = figure == GATE_SELF && change->is_unresolved;
-    return format_text("%s went from %s to %s%s%s%s", change->label,
+    const char *doubt = change_doubt(change, figure);
+    return format_text("%s went from %s to %s%s%s%s%s", change->label,
                        figure_text(change_value(change, BEFORE, figure), figure).text,
                        figure_text(change_value(change, AFTER, figure), figure).text,
                        has_spread ? ", with a spread of " : "",
                        has_spread ? change_spread_text(change, figure).text : "",
-                       is_unresolved ? " (~: " UNRESOLVED_TEXT ")" : "");
+                       doubt ? "; that is " : "", doubt ?: "");
 }
 
 static void check_rows(struct judge *judge, const struct gate *gate, const change_list *rows) {
@@ -81,7 +81,7 @@ static bool choose_matching_rows(const struct judge *judge, const struct gate *g
         if (!matches[change - comparison->changes.items])
             continue;
         has_match = true;
-        has_pair |= change->is_present[BEFORE] && change->is_present[AFTER];
+        has_pair |= change_has_both(change, gate->figure);
         if (comparison_judges(comparison, change, gate->figure))
             ARRAY_PUSH(*rows, change);
     }
@@ -93,7 +93,7 @@ static bool choose_matching_rows(const struct judge *judge, const struct gate *g
     if (is_any_skipped || has_match)
         return fail(judge->messages, "--fail-if cannot judge '%s': %s", rule,
                     is_any_skipped ? "that function was skipped; record with --keep for it"
-                                   : "only one side has such a function");
+                                   : "no such function has that figure on both sides");
     AUTO_FREE char *hint =
         pattern_hint(ARRAY_LAST(comparison->runs).trace, PATTERN_OF_NAMES, gate->pattern);
     return fail(judge->messages, "--fail-if cannot judge '%s': the pattern matches no calls%s",

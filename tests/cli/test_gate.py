@@ -63,7 +63,7 @@ def test_where_a_rule_holds(module_work, dumps, options, culprits):
 
 
 @pytest.mark.parametrize("pattern, cause", [
-    ("hto", "matches no calls; did you mean hot?"), ("only_if_asked", "only one side has"),
+    ("hto", "matches no calls; did you mean hot?"), ("only_if_asked", "on both sides"),
 ])
 def test_a_rule_with_no_row_does_not_pass(module_work, dumps, pattern, cause):
     pair = dumps("1 1 1", "1 1 1 more")

@@ -1,6 +1,7 @@
 // pprof's profile.proto, in gzip: a sample for each path of calls, with its calls and self time.
 #include <zlib.h>
 
+#include "libfmt/query/sampled.h"
 #include "libfmt/writers/export/paths.h"
 #include "libfmt/writers/export/protobuf.h"
 #include "libfmt/writers/writers.h"
@@ -86,7 +87,7 @@ static bool put_sample(void *context, const struct path_step *step) {
     for (size_t depth = step->depth; depth; depth--)
         proto_varint(bytes, printer->path[depth]);
     proto_close(bytes, ids);
-    proto_number(bytes, SAMPLE_VALUE, step->calls);
+    proto_number(bytes, SAMPLE_VALUE, is_wait(step->row) ? 0 : step->calls);
     proto_number(bytes, SAMPLE_VALUE, step->self_ns);
     end_message(printer, sample);
     return !ferror(printer->out);

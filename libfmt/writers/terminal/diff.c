@@ -7,7 +7,7 @@
 static struct short_text difference(const struct change *change, enum gated_figure figure) {
     uint64_t size = change_size(change, figure);
     bool grew = change_value(change, AFTER, figure) > change_value(change, BEFORE, figure);
-    const char *mark = figure == GATE_SELF && change->is_unresolved ? "~" : "";
+    const char *mark = change_doubt(change, figure) ? "~" : "";
     return size ? format_short("%s%c%s", mark, grew ? '+' : '-', figure_text(size, figure).text)
                 : format_short("%s0", mark);
 }
@@ -24,7 +24,7 @@ static struct short_text growth(const struct change *change, enum gated_figure f
 
 static struct short_text spread(const struct comparison *comparison, const struct change *change,
                                 enum gated_figure figure, size_t judged_rows) {
-    if (!change->is_present[BEFORE] || !change->is_present[AFTER])
+    if (!change_has_both(change, figure))
         return format_short("- ");
     bool stands_out = comparison_judges(comparison, change, figure) &&
                       change_stands_out(change, figure, judged_rows);
@@ -56,8 +56,9 @@ static void put_table(const struct comparison *comparison, const change_list *ro
     add_headings(&table, has_spread, options->diff_order);
     ARRAY_EACH(row, *rows) {
         for (enum gated_figure figure = 0; figure < GATED_FIGURES; figure++) {
-            table_add_figure(&table, difference(*row, figure).text);
-            table_add_figure(&table, growth(*row, figure).text);
+            bool has_figure = change_has(*row, figure);
+            table_add_figure(&table, has_figure ? difference(*row, figure).text : "-");
+            table_add_figure(&table, has_figure ? growth(*row, figure).text : "-");
             if (has_spread)
                 table_add_figure(&table,
                                  spread(comparison, *row, figure, judged_rows[figure]).text);
@@ -82,10 +83,14 @@ static void put_summary(const struct comparison *comparison, const change_list *
                         const struct screen *screen) {
     AUTO_FREE char *total = describe_whole(comparison, GATE_TOTAL);
     AUTO_FREE char *calls = describe_whole(comparison, GATE_CALLS);
-    bool has_unresolved = false;
-    ARRAY_EACH(row, *rows)
+    bool has_estimates = false, has_unresolved = false;
+    ARRAY_EACH(row, *rows) {
+        has_estimates |= (*row)->is_estimate[GATE_SELF] || (*row)->is_estimate[GATE_TOTAL];
         has_unresolved |= (*row)->is_unresolved;
-    note_put(screen, "%s, %s%s", total, calls, has_unresolved ? "; ~ is " UNRESOLVED_TEXT : "");
+    }
+    note_put(screen, "%s, %s%s%s%s%s", total, calls,
+             has_estimates || has_unresolved ? "; ~ is " : "", has_estimates ? ESTIMATE_TEXT : "",
+             has_estimates && has_unresolved ? ", or " : "", has_unresolved ? UNRESOLVED_TEXT : "");
 }
 
 static bool is_ignored(const struct comparison *comparison, const struct change *change) {
