@@ -2,8 +2,8 @@
 
 #include "libraw/runtime/hooks/patch.h"
 #include "libraw/runtime/process/session.h"
+#include "libraw/runtime/stacks/follow.h"
 #include "libraw/runtime/thread/slow_path.h"
-#include "libraw/runtime/thread/stacks.h"
 
 enum { MAX_INLINED_RECURSION = 64 };
 

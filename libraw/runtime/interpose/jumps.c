@@ -7,9 +7,9 @@
 #include "libraw/runtime/ids/loaded_module.h"
 #include "libraw/runtime/interpose/wrappers.h"
 #include "libraw/runtime/process/session.h"
+#include "libraw/runtime/stacks/follow.h"
 #include "libraw/runtime/thread/fast_path.h"
 #include "libraw/runtime/thread/slow_path.h"
-#include "libraw/runtime/thread/stacks.h"
 
 enum { NOTE_DEPTH_BITS = 22 };
 

@@ -52,7 +52,7 @@ ALWAYS_INLINE bool try_commit(uint64_t cursor, uint64_t mode, uint64_t event, in
     return try_commit_at(slot_at(cursor), cursor, mode, event, depth_change);
 }
 
-// Otherwise the program has switched stacks, or `top` is dead: see stacks.h.
+// Otherwise the program has switched stacks, or `top` is dead: see stacks/follow.h.
 ALWAYS_INLINE bool is_on_stack_in_use(struct call call) {
     return call.stack_pointer - thread_cache.stack_low < thread_cache.stack_size;
 }

@@ -7,7 +7,6 @@
 #include "libraw/runtime/thread/catch_up.h"
 #include "libraw/runtime/thread/frame.h"
 #include "libraw/runtime/thread/hand_over.h"
-#include "libraw/runtime/thread/stack_switch.h"
 
 enum {
     STACK_BYTES = 128 << 10,
@@ -106,7 +105,8 @@ static void take_over(struct thread *thread, uint32_t tid) {
     process_unlock();
     thread->depth = thread->span_count = thread->kept_calls = thread->kept_spans = 0;
     thread->has_name = false;
-    stack_switch_forget(thread);
+    thread->hook_stack = thread->stack = thread->own_stack = (struct stack){0};
+    thread->claimed_token = 0;
     thread->facts = (struct frame_facts){0};
     thread->gate = 0;
     thread->now = timer_now();

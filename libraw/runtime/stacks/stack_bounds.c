@@ -1,4 +1,4 @@
-#include "libraw/runtime/thread/stack_bounds.h"
+#include "libraw/runtime/stacks/stack_bounds.h"
 
 #include <pthread.h>
 #include <signal.h>

@@ -3,7 +3,7 @@
 // slow path only, after thread_catch_up.
 #pragma once
 
-#include "libraw/runtime/thread/parked.h"
+#include "libraw/runtime/stacks/parked.h"
 
 // Where a thread goes.
 struct destination {
@@ -11,7 +11,7 @@ struct destination {
     uint64_t token; // of the calls that are parked there, or 0
 };
 
-// The thread's own stack, which is looked up on first need.
+// The thread's own stack, which is looked up on first need. That takes the lock.
 struct destination stack_switch_home(struct thread *thread);
 
 bool stack_switch_is_home(struct thread *thread);
@@ -23,6 +23,3 @@ uint64_t stack_switch(struct thread *thread, struct destination destination, con
 // The calling thread has turned up at this pointer. Another thread may have left that stack unseen,
 // and not have run a hook since. Its calls are then parked for it. Needs the lock.
 void stack_switch_claim(const struct thread *thread, uintptr_t pointer);
-
-// For a thread that has ended.
-void stack_switch_forget(struct thread *thread);

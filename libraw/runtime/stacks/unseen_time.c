@@ -1,4 +1,4 @@
-#include "libraw/runtime/thread/unseen_time.h"
+#include "libraw/runtime/stacks/unseen_time.h"
 
 #include "libraw/runtime/clock/timer.h"
 #include "libraw/runtime/process/session.h"

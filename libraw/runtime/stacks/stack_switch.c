@@ -1,17 +1,31 @@
-#include "libraw/runtime/thread/stack_switch.h"
+#include "libraw/runtime/stacks/stack_switch.h"
 
 #include <errno.h>
 #include <string.h>
 
 #include "libraw/runtime/process/session.h"
+#include "libraw/runtime/stacks/stack_bounds.h"
 #include "libraw/runtime/support/gate.h"
 #include "libraw/runtime/thread/frame.h"
 #include "libraw/runtime/thread/mark_writer.h"
-#include "libraw/runtime/thread/stack_bounds.h"
+
+// The last thread to have this state may have ended on a fiber.
+static void forget_own_calls(struct thread *thread) {
+    if (!thread->own_calls)
+        return;
+    process_lock();
+    struct parked *parked = parked_by_token(thread->own_calls);
+    if (parked)
+        parked_remove(parked);
+    process_unlock();
+    thread->own_calls = 0;
+}
 
 struct destination stack_switch_home(struct thread *thread) {
-    if (thread->own_stack.certainty == STACK_UNKNOWN)
+    if (thread->own_stack.certainty == STACK_UNKNOWN) {
         thread->stack = thread->own_stack = own_stack_bounds();
+        forget_own_calls(thread);
+    }
     return (struct destination){thread->own_stack, thread->own_calls};
 }
 
@@ -83,16 +97,4 @@ uint64_t stack_switch(struct thread *thread, struct destination destination, con
         resume_calls(thread, destination.token, take_calls(thread, destination.token));
     thread->now = now;
     return token;
-}
-
-void stack_switch_forget(struct thread *thread) {
-    if (thread->own_calls) {
-        process_lock();
-        struct parked *parked = parked_by_token(thread->own_calls);
-        if (parked)
-            parked_remove(parked);
-        process_unlock();
-    }
-    thread->own_calls = thread->claimed_token = 0;
-    thread->hook_stack = thread->stack = thread->own_stack = (struct stack){0};
 }

@@ -1,10 +1,10 @@
-#include "libraw/runtime/thread/stacks.h"
+#include "libraw/runtime/stacks/follow.h"
 
 #include "libraw/runtime/ids/code_range.h"
+#include "libraw/runtime/stacks/stack_bounds.h"
+#include "libraw/runtime/stacks/stack_switch.h"
+#include "libraw/runtime/stacks/unseen_time.h"
 #include "libraw/runtime/thread/events.h"
-#include "libraw/runtime/thread/stack_bounds.h"
-#include "libraw/runtime/thread/stack_switch.h"
-#include "libraw/runtime/thread/unseen_time.h"
 
 enum {
     // How far a stack is taken to reach beyond the pointers that were seen on it.
@@ -111,16 +111,16 @@ static bool find_other_stack(struct thread *thread, struct call call, uintptr_t 
     struct parked *parked = parked_around(thread, pointer, call_site);
     if (is_exit && !parked && (parked = parked_around(thread, pointer - MARGIN_BYTES, 0)))
         parked = is_exit_of(top_of(parked), call) ? parked : NULL; // by a tail jump
-    if (thread->claimed_token) {
-        // Another thread has run this stack since, so what we know of it is out of date.
-    } else if (stack_holds(thread->stack, pointer)) {
+    // If another thread has run the stack in use since, what we know of it is out of date.
+    bool is_current = !thread->claimed_token;
+    if (is_current && stack_holds(thread->stack, pointer)) {
         // A fiber's stack may be an array on another stack.
         if (!parked || !stack_holds(parked->stack, pointer) ||
             !(is_exit ? is_exit_of(top_of(parked), call) : continues(parked, call, false)))
             return false;
-    } else if (extends_stack_in_use(thread, call, call_site, is_exit,
-                                    thread->stack.certainty == STACK_SEEN ? FAR_BYTES
-                                                                          : NEAR_BYTES)) {
+    } else if (is_current && extends_stack_in_use(
+                                 thread, call, call_site, is_exit,
+                                 thread->stack.certainty == STACK_SEEN ? FAR_BYTES : NEAR_BYTES)) {
         return false;
     }
     *found = destination_at(thread, parked, parked && continues(parked, call, is_exit),

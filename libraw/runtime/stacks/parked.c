@@ -1,4 +1,4 @@
-#include "libraw/runtime/thread/parked.h"
+#include "libraw/runtime/stacks/parked.h"
 
 #include <string.h>
 
