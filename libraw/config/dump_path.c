@@ -14,12 +14,46 @@ static const struct launcher {
     {NULL, NULL},
 };
 
+// Slurm gives a rank to the batch script itself, which is not one of a step's tasks.
+static bool is_batch_script(void) {
+    return setting("SLURM_JOB_ID") && !setting("SLURM_STEP_NUM_TASKS") && !setting("SLURM_STEP_ID");
+}
+
 struct rank rank_of_process(void) {
     struct rank rank = {0};
-    for (const struct launcher *launcher = launchers; launcher->rank && !rank.number; launcher++)
+    for (const struct launcher *launcher = launchers; launcher->rank && !rank.number; launcher++) {
+        if (strcmp(launcher->rank, "SLURM_PROCID") == 0 && is_batch_script())
+            continue;
         if ((rank.number = setting(launcher->rank)))
             parse_size(setting(launcher->size) ?: "", &rank.job_size);
+    }
     return rank;
+}
+
+void job_of_process(char *job, size_t capacity) {
+    static const char *const launch_variables[] = {"PMIX_NAMESPACE", "OMPI_MCA_ess_base_jobid",
+                                                   "PMI_JOBID", NULL};
+    struct rank rank = rank_of_process();
+    const char *launch = NULL, *step = "";
+    for (const char *const *variable = launch_variables; *variable && !launch; variable++)
+        launch = setting(*variable);
+    // Under mpirun, a step only starts the launcher's helpers, and perhaps not on every host.
+    if (!launch && !setting("PMI_RANK") && !setting("OMPI_COMM_WORLD_RANK") &&
+        setting("SLURM_STEP_ID")) {
+        launch = setting("SLURM_JOB_ID");
+        step = setting("SLURM_STEP_ID");
+    }
+    struct packer text = packer_over(job, capacity);
+    if (rank.number && rank.job_size)
+        pack_decimal(&text, rank.job_size);
+    if (rank.number && launch) {
+        size_t length = strlen(launch), most = capacity / 2; // the end differs most
+        pack_text(&text, JOB_SEPARATOR);
+        pack_text(&text, launch + (length > most ? length - most : 0));
+        pack_text(&text, *step ? "." : "");
+        pack_text(&text, step);
+    }
+    packer_text(&text);
 }
 
 static bool is_rank_variable(const char *name) {

@@ -19,6 +19,11 @@ struct rank {
 
 struct rank rank_of_process(void);
 
+// What all ranks of this job have in common: its size, then JOB_SEPARATOR and the launcher's name
+// for it. Either is left out if it is unknown.
+#define JOB_SEPARATOR "/"
+void job_of_process(char *job, size_t capacity);
+
 // Expands %p, %h, %q{VAR} and %%, and puts a relative name under `directory`. A `rank` that is not
 // NULL is added, unless the pattern itself tells processes apart. Returns NULL, or what is wrong.
 const char *dump_path_expand(struct path *path, const char *pattern, const char *directory,

@@ -62,9 +62,6 @@ struct frame_facts {
     char track_name[MAX_LABEL_BYTES + 1];
 };
 
-#define told_span stored_span
-#define told_depth stored_depth
-
 struct stored_span {
     uint32_t id;
     uint32_t depth; // how many calls lie outside it
@@ -90,9 +87,9 @@ struct spool_block {
     uint32_t depth, span_count; // at the start of the frame, like `spans` and `stack`
     _Atomic uint32_t state;     // an enum block_state
     struct frame_facts facts;
-    struct stored_span spans[MAX_TOLD_SPANS];
+    struct stored_span spans[MAX_STORED_SPANS];
     _Alignas(64) _Atomic uint64_t ring[RING_SLOTS];
-    uint32_t stack[MAX_TOLD_STACK]; // the innermost calls, outermost first
+    uint32_t stack[MAX_STORED_STACK]; // the innermost calls, outermost first
     uint8_t marks[MARK_HEAP_BYTES];
 };
 
@@ -107,6 +104,8 @@ struct spool_header {
 
     _Atomic uint32_t obeyed_orders; // the control page's count, when the process last obeyed
     _Atomic uint32_t is_recording;  // rather than paused
+    _Atomic uint32_t is_removed;    // by its process
+    uint32_t lock_lasts;            // the process holds the file's flock for as long as it lives
 
     // Catalog ids of functions to skip. The recorder posts them, and the process takes them.
     _Atomic uint32_t skips_posted, skips_taken;
@@ -146,5 +145,5 @@ static inline void spool_add_paused_sample(struct spool_header *header, uint32_t
 }
 
 static inline uint32_t stored_depth(uint32_t depth) {
-    return depth < MAX_TOLD_STACK ? depth : MAX_TOLD_STACK;
+    return depth < MAX_STORED_STACK ? depth : MAX_STORED_STACK;
 }

@@ -45,4 +45,7 @@ static inline uint64_t kernel_clock_ns(clockid_t clock) {
 // Whether the kernel keeps time by the CPU's counter, or could.
 bool counter_is_sound(void);
 
+// In how many ticks at a time the counter moves.
+uint32_t counter_step(void);
+
 enum clock_source clock_source_choose(void);

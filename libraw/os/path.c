@@ -24,3 +24,19 @@ void host_name(char *name, size_t capacity) {
     memcpy(name, names.nodename, length);
     name[length] = '\0';
 }
+
+const char *decimal_text(char buffer[DECIMAL_BYTES], uint64_t number) {
+    char *first = buffer + DECIMAL_BYTES - 1;
+    *first = '\0';
+    do
+        *--first = (char)('0' + number % 10);
+    while (number /= 10);
+    return first;
+}
+
+uint64_t take_decimal(const char **text) {
+    uint64_t number = 0;
+    for (; **text >= '0' && **text <= '9'; ++*text)
+        number = number * 10 + (uint64_t)(**text - '0');
+    return number;
+}

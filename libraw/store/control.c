@@ -1,29 +1,12 @@
 #include "libraw/store/control.h"
 
 #include <linux/futex.h>
-#include <sys/stat.h>
 
 #include "libraw/config/dump_path.h"
 #include "libraw/os/clock.h"
+#include "libraw/os/files.h"
 
-enum { CONTROL_BYTES = 4096 };
-
-_Static_assert(sizeof(struct control_page) <= CONTROL_BYTES, "it must fit the smallest page");
-
-static bool is_whole(int fd) {
-    struct stat status = {0};
-    KERNEL(SYS_fstat, fd, &status);
-    return S_ISREG(status.st_mode) && status.st_size >= CONTROL_BYTES;
-}
-
-// The zeros are appended, so that a second creator cannot wipe a page that is already in use.
-static int fill(int fd) {
-    static const uint8_t zeros[CONTROL_BYTES];
-    if (kernel_limit(RLIMIT_FSIZE) < 2 * sizeof zeros)
-        return -EFBIG;
-    long written = KERNEL(SYS_write, fd, zeros, sizeof zeros);
-    return written < 0 ? (int)written : is_whole(fd) ? 0 : -ENOSPC;
-}
+_Static_assert(sizeof(struct control_page) <= SHARED_PAGE_BYTES, "it must fit the smallest page");
 
 static int map_page(struct control *control, const char *dump_path, int flags, void *at) {
     struct path path;
@@ -32,11 +15,16 @@ static int map_page(struct control *control, const char *dump_path, int flags, v
     *control = (struct control){.is_writable = flags & O_RDWR};
     if (fd < 0)
         return fd;
-    int error = is_whole(fd) ? 0 : flags & O_CREAT ? fill(fd) : -ENOENT;
+    int error = flags & O_CREAT                     ? file_ensure_page(fd)
+                : file_size(fd) < SHARED_PAGE_BYTES ? -ENOENT
+                                                    : 0;
     if (!error)
         control->page =
-            kernel_map(at, CONTROL_BYTES, PROT_READ | (control->is_writable ? PROT_WRITE : 0),
+            kernel_map(at, SHARED_PAGE_BYTES, PROT_READ | (control->is_writable ? PROT_WRITE : 0),
                        MAP_SHARED | (at ? MAP_FIXED : 0), fd, 0);
+    struct stat status = {0};
+    KERNEL(SYS_fstat, fd, &status);
+    control->inode = status.st_ino;
     kernel_close(fd);
     return error ?: control->page ? 0 : -ENOMEM;
 }
@@ -47,11 +35,22 @@ int control_join(struct control *control, const char *dump_path, void *at) {
     int error = map_page(control, dump_path, O_RDWR | O_CREAT, at);
     if (error == -EACCES)
         return map_page(control, dump_path, O_RDONLY, at);
-    if (!error) {
-        control->page->joins++;
-        control_ring(control);
-    }
+    control_announce(control);
     return error;
+}
+
+void control_announce(const struct control *control) {
+    if (control->page && control->is_writable)
+        control->page->joins++;
+    control_ring(control);
+}
+
+bool control_is_current(const struct control *control, const char *dump_path) {
+    struct path path;
+    struct stat status = {0};
+    path_join(&path, dump_path, LIVE_SUFFIX CONTROL_FILE);
+    return KERNEL(SYS_newfstatat, AT_FDCWD, path.text, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
+           status.st_ino == control->inode;
 }
 
 int control_open(struct control *control, const char *dump_path) {
@@ -59,7 +58,7 @@ int control_open(struct control *control, const char *dump_path) {
 }
 
 void control_close(struct control *control) {
-    kernel_unmap(control->page, CONTROL_BYTES);
+    kernel_unmap(control->page, SHARED_PAGE_BYTES);
     *control = (struct control){0};
 }
 
@@ -104,4 +103,13 @@ uint32_t control_give_order(const struct control *control, bool starts) {
 struct control_order control_last_order(const struct control_page *page) {
     uint64_t order = page->order;
     return (struct control_order){(uint32_t)(order / 2), order % 2, page->order_ns};
+}
+
+struct control_order control_peek_order(const char *dump_path) {
+    struct control control;
+    struct control_order order = {0};
+    if (!map_page(&control, dump_path, O_RDONLY, NULL))
+        order = control_last_order(control.page);
+    control_close(&control);
+    return order;
 }

@@ -30,12 +30,19 @@ struct control_page {
 struct control {
     struct control_page *page; // NULL if there is none
     bool is_writable;
+    uint64_t inode;
 };
 
 // Maps the page, over the page-aligned `at` unless that is NULL, and creates it if need be. A
 // process makes its spool first. One that may not write the page maps it read-only. Returns 0 or a
 // negative errno; `at` is then as it was.
 int control_join(struct control *control, const char *dump_path, void *at);
+
+// Tells the recorder of a new spool. control_join does so itself.
+void control_announce(const struct control *control);
+
+// Whether the page is still the one in the folder. If that was removed, join again.
+bool control_is_current(const struct control *control, const char *dump_path);
 
 // Maps the page of a run that is under way, for writing. Returns 0 or a negative errno.
 int control_open(struct control *control, const char *dump_path);
@@ -66,3 +73,6 @@ struct control_order {
 uint32_t control_give_order(const struct control *control, bool starts);
 
 struct control_order control_last_order(const struct control_page *page);
+
+// For a reader, which may not write the page. With no page there is no order.
+struct control_order control_peek_order(const char *dump_path);

@@ -1,38 +1,38 @@
-// Gets events out of the spools in DUMP.live. A spool's process holds its flock while it lives.
+// Moves what dead processes left in their spools into the dump. The last one out of a run also
+// closes it: mends torn frames, joins the segments to the dump, and removes DUMP.live.
 #pragma once
 
 #include "libraw/store/dump_file.h"
+#include "libraw/store/spool_export.h"
 
 // Exists once a process of the run has warned that recording stopped, so that no other does. It
 // is a symbolic link to "PID CODE", which takes no disk space: that process may be unable to write
 // its own ENDING_CUT, and then `record` does.
 #define WARNED_FILE "/warned"
 
-// What `record` knows of the program that it waited for.
-struct death {
-    uint32_t pid;
-    uint32_t signal;
-    uint64_t time_ns;
-};
+// A process calls this before it makes its spool and after it has removed it; on average that takes
+// a few steps, however many others there are. `record` sweeps every spool, and passes `death` with
+// its last call only, by which it leaves the run.
+void salvage_sweep(struct dump_file *file, struct encoder *encoder, const struct death *death);
 
-// Appends the spools of dead processes to the dump and removes them, and the folder once it is
-// empty. `death` may be NULL. Returns whether one was this process's own, from before an exec.
-bool salvage_sweep(struct dump_file *file, struct encoder *encoder, const struct death *death);
+// Sweeps one spool, as spool_list names it, if its process has ended. `death` may be NULL. Returns
+// whether the spool is gone.
+bool salvage_spool(struct dump_file *file, struct encoder *encoder, const char *name,
+                   const struct death *death);
 
-// Removes the spools, live or dead, of a dump that is gone.
-void salvage_discard(const char *dump_path);
+static inline void salvage_peek(const char *dump_path, struct encoder *encoder, frame_sink *sink,
+                                void *context) {
+    spools_peek(dump_path, encoder, ENDING_LIVE, sink, context);
+}
 
-// Returns whether to go on.
-typedef bool frame_sink(void *context, struct piece frame);
+// Whether `record` or a process of the run is known to go on.
+bool dump_is_live(const char *dump_path);
 
-// Passes on the frames of every spool, live or dead, and changes nothing.
-void salvage_peek(const char *dump_path, struct encoder *encoder, frame_sink *sink, void *context);
+// The rest is for claiming a dump that nobody has locked.
 
-// Encodes a block that its thread may be flushing. The frame is empty if the thread did flush it.
-// `amend`, unless NULL, may improve the facts first.
-struct piece snapshot_block(struct encoder *encoder, const struct process_facts *process,
-                            const struct spool_block *block, struct catalog_view catalog,
-                            void (*amend)(struct frame_facts *, const void *), const void *context);
+// Sweeps every spool. Returns true if one was this process's own, from before an exec; else it
+// closes the run.
+bool salvage_dead_run(struct dump_file *file, struct encoder *encoder);
 
-// Starts the name of a spool: what identifies this process across exec.
-void pack_spool_prefix(struct packer *name);
+// Removes the side files, live or dead, of a dump that is gone.
+void salvage_discard(struct live_folder *folder);

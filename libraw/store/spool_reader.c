@@ -1,28 +1,28 @@
 #include "libraw/store/spool_reader.h"
 
-#include <dirent.h>
-#include <sys/file.h>
-#include <sys/stat.h>
+struct listing {
+    struct live_folder folder;
+    enum shelf shelf;
+    name_visitor *visit;
+    void *context;
+    bool goes_on;
+};
 
-#include "libraw/os/kernel.h"
+static bool pass_on_spool(void *context, const char *name) {
+    struct listing *listing = context;
+    struct file_place place;
+    if (spool_name_parse(name, &(struct process_fingerprint){0}) &&
+        *shelf_place(&listing->folder, listing->shelf, name, &place)->path.text)
+        listing->goes_on = listing->visit(listing->context,
+                                          place.path.text + strlen(listing->folder.path.text) + 1);
+    return listing->goes_on;
+}
 
-void spool_list(const char *dump_path, spool_name_visitor *visit, void *context) {
-    struct path path;
-    int folder = kernel_open(path_join(&path, dump_path, LIVE_SUFFIX), O_RDONLY | O_DIRECTORY);
-    if (folder < 0)
-        return;
-    _Alignas(struct dirent64) char listing[4096] = "";
-    bool goes_on = true;
-    for (long size;
-         goes_on && (size = KERNEL(SYS_getdents64, folder, listing, sizeof listing)) > 0;) {
-        const struct dirent64 *entry;
-        for (long at = 0; goes_on && at < size; at += entry->d_reclen) {
-            entry = (const void *)(listing + at);
-            if (entry->d_name[0] >= '0' && entry->d_name[0] <= '9')
-                goes_on = visit(context, entry->d_name);
-        }
-    }
-    kernel_close(folder);
+void spool_list(const char *dump_path, name_visitor *visit, void *context) {
+    struct listing listing = {.visit = visit, .context = context, .goes_on = true};
+    live_folder_find(&listing.folder, dump_path);
+    for (; listing.shelf < SHELVES && listing.goes_on; listing.shelf++)
+        shelf_list(&listing.folder, listing.shelf, pass_on_spool, &listing);
 }
 
 static int check_version(struct spool *spool) {
@@ -32,21 +32,23 @@ static int check_version(struct spool *spool) {
     if (!spool->version)
         return magic ? -EPROTO : -EAGAIN;
     size_t header_size = spool->version == 1 ? SPOOL_HEADER_1_BYTES : sizeof *spool->header;
-    return spool->size < header_size ? -EAGAIN : 0;
+    return spool->size < header_size ? -EPROTO : 0;
 }
 
 int spool_open(struct spool *spool, const char *dump_path, const char *name,
                enum spool_access access) {
-    struct path folder;
-    *spool = (struct spool){0};
-    path_join(&spool->path, path_join(&folder, dump_path, LIVE_SUFFIX "/"), name);
+    struct file_place place = {.at = AT_FDCWD};
+    path_join(&place.path, path_join(&place.path, dump_path, LIVE_SUFFIX "/"), name);
+    return spool_open_at(spool, &place, access);
+}
+
+int spool_open_at(struct spool *spool, const struct file_place *place, enum spool_access access) {
+    *spool = (struct spool){.place = *place};
     bool writes = access == SPOOL_READ_WRITE;
-    int fd = kernel_open(spool->path.text, (writes ? O_RDWR : O_RDONLY) | O_NONBLOCK | O_NOFOLLOW);
+    int fd = place_open(place, writes ? O_RDWR : O_RDONLY);
     if (fd < 0)
         return fd;
-    struct stat status = {0};
-    KERNEL(SYS_fstat, fd, &status);
-    spool->size = S_ISREG(status.st_mode) ? (size_t)status.st_size : 0;
+    spool->size = file_size(fd);
     int error = -EAGAIN;
     if (spool->size >= sizeof spool->header->magic) {
         spool->header =
@@ -66,17 +68,12 @@ void spool_close(struct spool *spool) {
 }
 
 bool spool_is_live(const struct spool *spool) {
-    int fd = kernel_open(spool->path.text, O_RDONLY | O_NONBLOCK | O_NOFOLLOW);
-    if (fd < 0)
-        return false;
-    bool is_live = KERNEL(SYS_flock, fd, LOCK_SH | LOCK_NB) < 0;
-    kernel_close(fd);
-    return is_live;
+    return spool_life(&spool->place) != LIFE_ENDED;
 }
 
 void spool_follow_growth(struct spool *spool) {
     struct stat status = {0};
-    KERNEL(SYS_newfstatat, AT_FDCWD, spool->path.text, &status, AT_SYMLINK_NOFOLLOW);
+    KERNEL(SYS_newfstatat, spool->place.at, spool->place.path.text, &status, AT_SYMLINK_NOFOLLOW);
     if ((size_t)status.st_size <= spool->size)
         return;
     long moved = KERNEL(SYS_mremap, spool->header, spool->size, status.st_size, MREMAP_MAYMOVE);

@@ -2,32 +2,32 @@
 // so every offset and size in it is checked.
 #pragma once
 
-#include "libraw/config/dump_path.h"
 #include "libraw/format/encoder.h"
+#include "libraw/store/live_folder.h"
+#include "libraw/store/spool_name.h"
 
 struct spool {
     struct spool_header *header; // of version 1, only what that has
     size_t size;                 // of the mapping
     uint32_t version;
-    struct path path;
+    struct file_place place;
 };
 
-// Returns whether to go on.
-typedef bool spool_name_visitor(void *context, const char *name);
-
-// Passes on the name of each spool in the dump's folder. No name is ever used twice.
-void spool_list(const char *dump_path, spool_name_visitor *visit, void *context);
+// Passes on the name of each spool, as a path within the dump's folder. No name is ever used twice.
+void spool_list(const char *dump_path, name_visitor *visit, void *context);
 
 enum spool_access { SPOOL_READ, SPOOL_READ_WRITE };
 
 // Returns 0 or a negative errno: -EAGAIN if its process has not yet filled in the header, and
-// -EPROTO if it is of an unknown version. It keeps no descriptor.
+// -EPROTO if it is of an unknown version, or cut short. It keeps no descriptor.
 int spool_open(struct spool *spool, const char *dump_path, const char *name,
                enum spool_access access);
 
+int spool_open_at(struct spool *spool, const struct file_place *place, enum spool_access access);
+
 void spool_close(struct spool *spool);
 
-// Whether the spool's process still runs, and has not removed it. It costs a few system calls.
+// Whether the spool's process may still run, and has not removed it. It costs a few system calls.
 bool spool_is_live(const struct spool *spool);
 
 // Maps what the file has gained. That may move the header, the blocks and the catalog.

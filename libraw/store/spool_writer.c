@@ -2,35 +2,27 @@
 
 #include <sys/auxv.h>
 #include <sys/file.h>
-#include <sys/stat.h>
 
-#include "libraw/os/kernel.h"
-#include "libraw/store/salvage.h"
+#include "libraw/store/dump_access.h"
 
-// A page that has no disk space behind it would raise SIGBUS when the disk is full.
-static long preallocate(int fd, uint64_t offset, size_t size) {
-    static const uint8_t zeros[4096];
-    if (offset + size > kernel_limit(RLIMIT_FSIZE))
-        return -EFBIG;
-    long result = KERNEL(SYS_fallocate, fd, 0, offset, size);
-    if (result != -EOPNOTSUPP)
-        return result;
-    for (size_t done = 0; done < size; done += sizeof zeros)
-        if (KERNEL(SYS_pwrite64, fd, zeros, sizeof zeros, offset + done) != sizeof zeros)
-            return -ENOSPC;
-    return 0;
+static int open_by_name(const struct spool_writer *spool) {
+    struct file_place place;
+    if (!*spool->name)
+        return -ENOENT;
+    return place_open(shelf_place(&spool->file->folder, spool->shelf, spool->name, &place), O_RDWR);
 }
 
 // Maps a new chunk of the file at `at`, or anywhere, and gives its offset. Returns NULL on failure.
 static void *add_chunk(struct spool_writer *spool, void *at, size_t size, uint64_t *offset) {
     size_t page = getauxval(AT_PAGESZ);
     size = (size + page - 1) / page * page;
-    int fd = kernel_open(spool->path.text, O_RDWR);
-    long error = fd < 0 ? fd : preallocate(fd, spool->size, size);
+    bool is_held = *spool->name && held_file_check(&spool->file->spool, &(struct stat){0});
+    int fd = is_held ? spool->file->spool.fd : open_by_name(spool);
+    int error = fd < 0 ? fd : file_reserve(fd, spool->size, size);
     void *chunk = error ? NULL
                         : kernel_map(at, size, PROT_READ | PROT_WRITE,
                                      MAP_SHARED | (at ? MAP_FIXED : 0), fd, spool->size);
-    if (fd >= 0)
+    if (fd >= 0 && !is_held)
         kernel_close(fd);
     if (chunk) {
         *offset = spool->size;
@@ -41,17 +33,19 @@ static void *add_chunk(struct spool_writer *spool, void *at, size_t size, uint64
     return chunk;
 }
 
-// Returns whether to try again: a sweep removes an empty folder, and a spool that is not yet
-// locked.
-static bool create_locked(struct spool_writer *spool, const char *folder) {
-    long made = KERNEL(SYS_mkdirat, AT_FDCWD, folder, 0777);
-    int fd = kernel_open(spool->path.text, O_RDWR | O_CREAT | O_EXCL);
+// Returns whether to try again: a sweep removes an empty folder, and a spool that it takes for
+// dead.
+static bool create_locked(struct spool_writer *spool) {
+    const struct live_folder *folder = &spool->file->folder;
+    bool has_folder = spool->shelf == SHELF_OWN && live_folder_make(folder);
+    int fd = shelf_create(folder, spool->shelf, spool->name, O_RDWR | O_EXCL);
     if (fd < 0)
-        return fd == -ENOENT && (made == 0 || made == -EEXIST);
+        return fd == -ENOENT && has_folder;
     struct stat status = {0};
     KERNEL(SYS_flock, fd, LOCK_EX);
     KERNEL(SYS_fstat, fd, &status);
     if (status.st_nlink) {
+        file_prepare_for_mapping(fd);
         // The lock has a mapping of its own, which a child does not inherit.
         spool->lock = kernel_map(NULL, 1, PROT_NONE, MAP_SHARED, fd, 0);
         KERNEL(SYS_madvise, spool->lock, 1, MADV_DONTFORK);
@@ -60,25 +54,52 @@ static bool create_locked(struct spool_writer *spool, const char *folder) {
     return !status.st_nlink;
 }
 
-bool spool_writer_open(struct spool_writer *spool, const char *dump_path, uint64_t key) {
-    *spool = (struct spool_writer){0};
-    if (dump_path) {
-        struct path folder;
-        struct packer name = packer_over(spool->path.text, sizeof spool->path.text);
-        pack_text(&name, path_join(&folder, dump_path, LIVE_SUFFIX));
-        pack_text(&name, "/");
-        pack_spool_prefix(&name);
-        pack_decimal(&name, key % 1000000000);
-        packer_text(&name);
-        for (int attempt = 0; attempt < 100 && create_locked(spool, folder.text); attempt++) {
+// Returns whether the lock has outlived its descriptor.
+static bool test_lock_and_hold(struct spool_writer *spool) {
+    int fd = open_by_name(spool);
+    if (fd < 0)
+        return false;
+    long result = KERNEL(SYS_flock, fd, LOCK_SH | LOCK_NB);
+    if (result == 0)
+        KERNEL(SYS_flock, fd, LOCK_UN);
+    if (spool->shelf == SHELF_OWN && spool->file->folder.workers.inode)
+        spool->file->spool = hold_file(fd, &(struct stat){0});
+    else
+        kernel_close(fd);
+    return result == -EWOULDBLOCK;
+}
+
+static void create_file(struct spool_writer *spool, uint64_t key) {
+    spool_name_make(spool->name, key);
+    for (enum shelf shelf = SHELF_OWN; shelf < SHELVES && !spool->lock; shelf++) {
+        spool->shelf = shelf;
+        for (int attempt = 0; attempt < 100 && create_locked(spool); attempt++) {
         }
     }
-    uint64_t offset;
-    if (!spool->lock || !(spool->header = add_chunk(spool, NULL, sizeof *spool->header, &offset))) {
+    if (!spool->lock || dump_stay_in_run(spool->file) == -ESTALE)
+        return;
+    bool lock_lasts = test_lock_and_hold(spool);
+    if ((spool->header = add_chunk(spool, NULL, sizeof *spool->header, &(uint64_t){0})))
+        spool->header->lock_lasts = lock_lasts;
+}
+
+bool spool_writer_create(struct spool_writer *spool, struct dump_file *file,
+                         const struct process_facts *process) {
+    *spool = (struct spool_writer){.file = file};
+    held_file_close(&file->spool); // a parent's
+    if (file->is_regular)
+        create_file(spool, process->key);
+    if (!spool->header) {
         spool_writer_remove(spool);
-        spool->header = kernel_allocate(sizeof *spool->header);
+        if (!(spool->header = kernel_allocate(sizeof *spool->header)))
+            return false;
     }
-    return spool->header != NULL;
+    spool->header->process = *process;
+    atomic_thread_fence(memory_order_release);
+    spool->header->magic = SPOOL_MAGIC;
+    file->member_pid = (uint32_t)KERNEL(SYS_getpid);
+    dump_stop_holding(file);
+    return true;
 }
 
 struct spool_block *spool_writer_add_block(struct spool_writer *spool, struct spool_block *old) {
@@ -98,7 +119,7 @@ struct spool_block *spool_writer_add_block(struct spool_writer *spool, struct sp
 void spool_writer_mirror(struct spool_writer *spool, struct catalog_view catalog) {
     struct spool_header *header = spool->header;
     size_t mirrored = header->catalog_size;
-    if (catalog.size == mirrored || !*spool->path.text)
+    if (catalog.size == mirrored || !*spool->name)
         return;
     if (catalog.size > spool->catalog_capacity) {
         uint64_t offset;
@@ -117,9 +138,12 @@ void spool_writer_mirror(struct spool_writer *spool, struct catalog_view catalog
 }
 
 void spool_writer_remove(struct spool_writer *spool) {
-    if (*spool->path.text)
-        KERNEL(SYS_unlinkat, AT_FDCWD, spool->path.text, 0);
-    *spool->path.text = '\0';
+    if (!*spool->name)
+        return;
+    if (!shelf_remove_file(&spool->file->folder, spool->shelf, spool->name) && spool->header)
+        spool->header->is_removed = true;
+    held_file_close(&spool->file->spool);
+    *spool->name = '\0';
 }
 
 void spool_writer_release(struct spool_writer *spool) {

@@ -2,25 +2,34 @@
 // recording goes on, but what is unflushed no longer survives the process.
 #pragma once
 
-#include "libraw/config/dump_path.h"
-#include "libraw/format/spool.h"
+#include "libraw/store/dump_file.h"
+#include "libraw/store/spool_name.h"
 
 struct spool_writer {
-    struct path path; // empty if there is no file
     struct spool_header *header;
+    struct dump_file *file;
+    enum shelf shelf;
+    union {
+        char name[SPOOL_NAME_BYTES]; // empty if there is no file
+        struct {
+            char text[1];
+        } path;
+    };
     void *lock;
     uint64_t size;
     uint8_t *catalog;
     size_t catalog_capacity;
 };
 
-// `dump_path` is NULL for a dump that can have no side files. Returns false when out of memory.
-bool spool_writer_open(struct spool_writer *spool, const char *dump_path, uint64_t key);
+// `file` must outlive the spool. Returns false when out of memory.
+bool spool_writer_create(struct spool_writer *spool, struct dump_file *file,
+                         const struct process_facts *process);
 
 // Maps a zeroed block with an odd revision, over `old` unless that is NULL: a hook that a signal
 // interrupted may still hold the address. Returns NULL when out of memory.
 struct spool_block *spool_writer_add_block(struct spool_writer *spool, struct spool_block *old);
 
+// Copies what the catalog has gained.
 void spool_writer_mirror(struct spool_writer *spool, struct catalog_view catalog);
 
 // Removes the file. Its blocks stay mapped, and usable.

@@ -6,15 +6,11 @@
 #include "libraw/store/salvage.h"
 
 static void sweep(struct sink *sink) {
-    if (sink->file.is_regular)
-        salvage_sweep(&sink->file, &process_page.locked_encoder, NULL);
+    salvage_sweep(&sink->file, &process_page.locked_encoder, NULL);
 }
 
 static int open_file(struct sink *sink, const char *path, enum dump_claim claim,
                      const struct process_facts *process) {
-    // A forked child keeps its parent's dump, unless %p gives it one of its own.
-    if (sink->has_file && strcmp(path, sink->file.path.text) == 0)
-        return 0;
     if (sink->has_file)
         dump_file_close(&sink->file);
     struct run_facts run = {0};
@@ -32,31 +28,44 @@ static void leave_run(struct sink *sink) {
     sink->control = (struct control){0};
 }
 
-int sink_open(struct sink *sink, const char *path, enum dump_claim claim,
-              const struct process_facts *process) {
-    int error = open_file(sink, path, claim, process);
-    if (error)
-        return error;
-    sweep(sink);
-    if (!spool_writer_open(&sink->spool, sink->file.is_regular ? path : NULL, process->key))
-        return -ENOMEM;
-    sink->spool.header->process = *process;
-    sink->spool.header->magic = SPOOL_MAGIC;
-    catalog_writer_mirror_to(&sink->spool);
+static void join_run(struct sink *sink, const char *path) {
     gate_move();
     if (!sink->file.is_regular || control_join(&sink->control, path, &run_page) != 0)
         leave_run(sink);
+}
+
+int sink_open(struct sink *sink, const char *path, enum dump_claim claim,
+              const struct process_facts *process) {
+    // A forked child keeps its parent's dump, unless %p gives it one of its own.
+    bool is_inherited = sink->has_file && strcmp(path, sink->file.path.text) == 0;
+    int error = is_inherited ? 0 : open_file(sink, path, claim, process);
+    if (error)
+        return error;
+    const struct ledger *ledger = sink->file.ledger;
+    sweep(sink);
+    if (!spool_writer_create(&sink->spool, &sink->file, process))
+        return -ENOMEM;
+    catalog_writer_mirror_to(&sink->spool);
+    // It also keeps the control page, which it may be unable to open, unless the run had closed.
+    if (is_inherited && sink->control.page && ledger == sink->file.ledger)
+        control_announce(&sink->control);
+    else
+        join_run(sink, path);
     return 0;
 }
 
 int sink_append(struct sink *sink, struct piece frame, enum append_kind kind) {
-    return dump_file_append(&sink->file, frame, kind, sink->spool.header);
+    return dump_append(&sink->file, frame, kind);
 }
 
 int sink_write_process(struct sink *sink, const struct process_facts *process) {
-    return sink_append(sink,
-                       encode_process(&process_page.locked_encoder, process, catalog_writer_view()),
-                       process->ending == ENDING_NONE ? APPEND_PLAIN : APPEND_ENDING);
+    struct piece frame =
+        encode_process_record(&process_page.locked_encoder, process, catalog_writer_view(),
+                              dump_frame_count(&sink->file));
+    return sink_append(sink, frame,
+                       process->ending == ENDING_NONE  ? APPEND_PLAIN
+                       : process->ending == ENDING_CUT ? APPEND_NOTICE
+                                                       : APPEND_ENDING);
 }
 
 void sink_remove_spool(struct sink *sink) {

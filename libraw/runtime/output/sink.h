@@ -16,7 +16,7 @@ struct sink {
 };
 
 // Opens the dump, unless a parent has, creates the spool and joins the run. Set `file.max_size`
-// first.
+// and `file.keep_last` first.
 int sink_open(struct sink *sink, const char *path, enum dump_claim claim,
               const struct process_facts *process);
 
