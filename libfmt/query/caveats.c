@@ -134,7 +134,7 @@ bool caveats_is_whole(const struct trace *trace, const struct read_log *log) {
         if (process->ending <= ENDING_LIVE || process->ending == ENDING_CUT)
             return false;
     ARRAY_EACH(notice, trace->dump.notices)
-        if (notice->kind == NOTICE_STOPPED)
+        if (notice_means_missing_calls(notice))
             return false;
     return !log->findings.missing_frames && !log->findings.lost_events &&
            !log->findings.damaged_places;
@@ -146,7 +146,9 @@ bool caveats_require_events(const struct dump *dump, struct messages *messages) 
     const char *name = dump->sources.items[0].name;
     ARRAY_EACH(notice, dump->notices) {
         AUTO_FREE char *text = notice_text(notice);
-        if (notice_explains_absence(notice))
+        if (notice_means_missing_calls(notice))
+            return fail(messages, "%s is incomplete and holds no calls: %s", name, text);
+        if (notice->kind == NOTICE_OTHER)
             return fail(messages, "%s holds no calls: %s", name, text);
     }
     ARRAY_EACH(process, dump->processes) {

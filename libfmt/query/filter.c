@@ -1,5 +1,8 @@
 #include "libfmt/query/filter.h"
 
+// So few that the output of each stage is still in the nearest cache when the next one reads it.
+enum { SLICE_EVENTS = 1024 };
+
 static bool select_events(void *context, const struct batch *batch) {
     struct filter *filter = context;
     const struct selection *selection = filter->selection;
@@ -25,10 +28,30 @@ static bool add_cpu_events(void *context, const struct batch *batch) {
     return true;
 }
 
-bool filter_apply(struct filter *filter, const struct batch *batch) {
+static bool run_stages(struct filter *filter, const struct batch *batch) {
     if (filter->trace->has_parts)
         return parts_apply(&filter->parts, filter->trace, batch, add_cpu_events, filter);
     return add_cpu_events(filter, batch);
+}
+
+bool filter_apply(struct filter *filter, const struct batch *batch) {
+    const struct selection *selection = filter->selection;
+    bool is_copied = filter->trace->has_parts || selection->has_window || selection->rules;
+    if (!is_copied || batch->count <= SLICE_EVENTS || batch->is_lead_in || batch->is_lead_out)
+        return run_stages(filter, batch);
+    for (size_t first = 0; first < batch->count; first += SLICE_EVENTS) {
+        struct batch slice = *batch;
+        slice.count = MINIMUM(batch->count - first, (size_t)SLICE_EVENTS);
+        slice.is_first &= first == 0;
+        slice.is_last &= first + slice.count == batch->count;
+        slice.events += first;
+        slice.time_ns += first;
+        slice.work_ns += first;
+        slice.extra += first;
+        if (!run_stages(filter, &slice))
+            return false;
+    }
+    return true;
 }
 
 void filter_take_findings(struct filter *filter, struct findings *findings) {

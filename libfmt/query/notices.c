@@ -54,7 +54,12 @@ void notices_warn(const struct dump *dump, struct messages *messages) {
     struct intern_table texts = {0};
     ARRAY_EACH(notice, dump->notices) {
         AUTO_FREE char *text = notice_text(notice);
-        if (intern_text_index(&texts, text) < MAX_WARNINGS)
+        if (intern_text_index(&texts, text) >= MAX_WARNINGS)
+            continue;
+        if (notice_means_missing_calls(notice))
+            warn_user(messages, "%s is incomplete: %s", dump->sources.items[notice->source].name,
+                      text);
+        else
             warn_user(messages, "%s", text);
     }
     if (texts.entries.count > MAX_WARNINGS)
@@ -63,6 +68,7 @@ void notices_warn(const struct dump *dump, struct messages *messages) {
     intern_table_free(&texts);
 }
 
-bool notice_explains_absence(const struct notice *notice) {
-    return notice->kind != NOTICE_UNSEEN_SWITCHES && notice->kind != NOTICE_LOST_SAMPLES;
+bool notice_means_missing_calls(const struct notice *notice) {
+    return notice->kind == NOTICE_NOT_RECORDED || notice->kind == NOTICE_FOREIGN_HOOKS ||
+           notice->kind == NOTICE_STOPPED;
 }

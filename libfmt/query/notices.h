@@ -9,5 +9,4 @@ char *notice_text(const struct notice *notice);
 // Adds a warning for each of the first few, and counts the rest.
 void notices_warn(const struct dump *dump, struct messages *messages);
 
-// Whether calls are missing because of it.
-bool notice_explains_absence(const struct notice *notice);
+bool notice_means_missing_calls(const struct notice *notice);

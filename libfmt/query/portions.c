@@ -84,7 +84,7 @@ struct visit {
 static bool take_batch(void *context, const struct batch *batch) {
     struct reading *reading = ((struct visit *)context)->reading;
     struct portion *portion = ((struct visit *)context)->portion;
-    uint64_t done = reading->done_events += batch->count;
+    uint64_t done = atomic_fetch_add(&reading->done_events, batch->count);
     if (pthread_equal(pthread_self(), reading->caller))
         read_log_show_progress(reading->log, done, reading->total_events);
     portion->end_ns = MAXIMUM(portion->end_ns, batch_end_ns(batch));

@@ -46,64 +46,96 @@ static void fill_fates(void) {
             fates[caller][rules] = work_out_fate(caller, rules);
 }
 
-// The inner loop: plain entries and exits, with no branch that depends on them. It writes every
-// event, and keeps it by moving on. Returns the index of the first event that is something else.
-static inline __attribute__((always_inline)) size_t take_plain_calls(struct rule_state *state,
-                                                                     const uint8_t *rules,
-                                                                     const struct batch *in,
-                                                                     size_t i, bool has_drops) {
-    _Static_assert(EVENT_ENTER == 0 && EVENT_EXIT == 1, "the kind serves as a number");
-    const uint32_t *events = in->events;
-    const uint64_t *times = in->time_ns, *works = in->work_ns;
-    uint32_t *out_events = state->out.events;
-    uint64_t *out_times = state->out.time_ns, *out_works = state->out.work_ns;
-    uint64_t last_work_ns = state->work_ns, dropped_ns = state->dropped_ns;
-    uint8_t *top = &ARRAY_LAST(state->calls);
-    size_t kept = state->out.count;
-    for (const size_t count = in->count; i < count; i++) {
-        uint32_t event = events[i];
-        size_t is_exit = event_kind(event), current = *top;
-        if (__builtin_expect(is_exit > EVENT_EXIT || is_wait(event), 0))
-            break;
-        top[1] = fates[current][rules[event_function(event)]]; // an exit's lands above the stack
-        size_t fate = top[1 - is_exit];
-        if (__builtin_expect(fate & TURNS_HIDDEN, 0))
-            break;
-        top += 1 - 2 * (ptrdiff_t)is_exit;
-        if (has_drops) {
-            dropped_ns += (works[i] - last_work_ns) * (current / LOSES_TIME % 2);
-            last_work_ns = works[i];
-        }
-        out_events[kept] = event;
-        out_times[kept] = times[i];
-        out_works[kept] = has_drops ? works[i] - dropped_ns : works[i];
-        kept += fate / IS_SHOWN;
-    }
-    state->work_ns = last_work_ns;
-    state->dropped_ns = dropped_ns;
-    state->calls.count = (size_t)(top - state->calls.items) + 1;
-    state->out.count = kept;
-    return i;
+// The work clock stands still from the entry of a dropped call to its exit.
+static void follow_drop(struct rule_state *state, uint8_t before, uint8_t after, uint64_t work_ns) {
+    if (after & ~before & LOSES_TIME)
+        state->drop_start_ns = work_ns;
+    if (before & ~after & LOSES_TIME)
+        state->dropped_ns += work_ns - state->drop_start_ns;
 }
 
-static __attribute__((noinline)) size_t take_plain_events(struct rule_state *state,
-                                                          const struct selection *selection,
-                                                          const struct batch *in, size_t i) {
+// Whether a callee with no rules shares the fate. At the root and in [hidden] it does not.
+static bool is_settled(uint8_t fate) {
+    return (fates[fate][0] & INHERITED) == (fate & INHERITED);
+}
+
+// The inner loop: what take_event does for plain entries and exits. For calls with no rules no
+// branch depends on the event: it writes every one, and keeps it by moving on. Returns the index of
+// the first event that is something else.
+static inline __attribute__((always_inline)) size_t
+take_plain_calls(struct rule_state *state, const uint8_t *rules, const struct batch *in,
+                 size_t first, bool has_drops, bool has_waits) {
+    _Static_assert(EVENT_ENTER == 0 && EVENT_EXIT == 1, "the kind serves as a number");
+    // The index counts up to 0, which spares a register.
+    const uint32_t *events = in->events + in->count;
+    const uint64_t *times = in->time_ns + in->count, *works = in->work_ns + in->count;
+    uint32_t *out_events = state->out.events;
+    uint64_t *out_times = state->out.time_ns, *out_works = state->out.work_ns;
+    struct ruled_call *top = &ARRAY_LAST(state->calls);
+    ptrdiff_t i = (ptrdiff_t)first - (ptrdiff_t)in->count, depth = top->plain_depth;
+    size_t kept = state->out.count, plain_step = fates[top->fate][0] / IS_SHOWN % 2;
+    uint8_t is_unsettled = !is_settled(top->fate);
+    for (; i < 0; i++) {
+        uint32_t event = events[i];
+        ptrdiff_t is_exit = event_kind(event), next_depth = depth + 1 - 2 * is_exit;
+        if (__builtin_expect(is_exit > EVENT_EXIT || (has_waits && is_wait(event)), 0))
+            break;
+        size_t at = kept;
+        if (__builtin_expect(next_depth >= 0 && !(rules[event_function(event)] | is_unsettled),
+                             1)) {
+            depth = next_depth;
+            kept += plain_step;
+        } else {
+            uint8_t before = top->fate, fate = is_exit ? before : fates[before][rules[event]];
+            if (__builtin_expect(fate & TURNS_HIDDEN, 0))
+                break;
+            top->plain_depth = depth;
+            if (is_exit)
+                top--;
+            else
+                *++top = (struct ruled_call){fate, 0};
+            if (has_drops)
+                follow_drop(state, before, top->fate, works[i]);
+            depth = top->plain_depth;
+            kept += fate / IS_SHOWN;
+            plain_step = fates[top->fate][0] / IS_SHOWN % 2;
+            is_unsettled = !is_settled(top->fate);
+        }
+        out_events[at] = event;
+        out_times[at] = times[i];
+        out_works[at] = has_drops ? works[i] - state->dropped_ns : works[i];
+    }
+    top->plain_depth = depth;
+    state->calls.count = (size_t)(top - state->calls.items) + 1;
+    state->out.count = kept;
+    return in->count - (size_t)-i;
+}
+
+static __attribute__((noinline)) size_t take_calls(struct rule_state *state,
+                                                   const struct selection *selection,
+                                                   const struct batch *in, size_t i) {
+    if (i == in->count)
+        return i;
     batch_reserve(&state->out, in->count - i);
-    return selection->has_drops ? take_plain_calls(state, selection->rules, in, i, true)
-                                : take_plain_calls(state, selection->rules, in, i, false);
+    if (selection->is_estimated)
+        return take_plain_calls(state, selection->rules, in, i, true, true);
+    return selection->has_drops ? take_plain_calls(state, selection->rules, in, i, true, false)
+                                : take_plain_calls(state, selection->rules, in, i, false, false);
 }
 
 static void put(struct rule_state *state, uint32_t event, const struct batch *in, size_t i,
                 uint64_t extra) {
-    batch_add(&state->out, event, in->time_ns[i], in->work_ns[i] - state->dropped_ns, extra);
+    bool is_dropping = ARRAY_LAST(state->calls).fate & LOSES_TIME;
+    uint64_t work_ns = is_dropping ? state->drop_start_ns : in->work_ns[i];
+    batch_add(&state->out, event, in->time_ns[i], work_ns - state->dropped_ns, extra);
 }
 
 // A skipped function has no calls, but its samples obey the user's rules.
 static void take_sample(struct rule_state *state, const uint8_t *rules, const struct batch *in,
                         size_t i) {
     uint32_t function = event_function(in->events[i]);
-    uint8_t caller = ARRAY_LAST(state->calls), fate = fates[caller][rules[function] & ~RULE_SKIP];
+    uint8_t caller = ARRAY_LAST(state->calls).fate,
+            fate = fates[caller][rules[function] & ~RULE_SKIP];
     if (!(fate & IN_VISIBLE) || caller & LOSES_TIME)
         return;
     if (fate & LOSES_TIME)
@@ -116,7 +148,7 @@ static void take_sample(struct rule_state *state, const uint8_t *rules, const st
 // The time of a wait that is not shown must not be shared out among its caller's samples. A wait's
 // exit is always the next event.
 static void note_hidden_wait(struct rule_state *state, const struct batch *in, size_t i) {
-    uint8_t fate = ARRAY_LAST(state->calls);
+    uint8_t fate = ARRAY_LAST(state->calls).fate;
     if (fate & IN_VISIBLE && !(fate & (IS_SHOWN | LOSES_TIME)) && i + 1 < in->count)
         put(state, event_of(EVENT_SAMPLE, SAMPLE_OF_HIDDEN_WAIT), in, i,
             in->work_ns[i + 1] - in->work_ns[i]);
@@ -125,20 +157,21 @@ static void note_hidden_wait(struct rule_state *state, const struct batch *in, s
 static void take_event(struct rule_state *state, const uint8_t *rules, const struct batch *in,
                        size_t i) {
     uint32_t event = in->events[i];
-    uint8_t before = ARRAY_LAST(state->calls), fate = fates[before][rules[event_function(event)]];
-    if (before & LOSES_TIME)
-        state->dropped_ns += in->work_ns[i] - state->work_ns;
-    state->work_ns = in->work_ns[i];
+    uint8_t before = ARRAY_LAST(state->calls).fate,
+            fate = fates[before][rules[event_function(event)]];
     if (event_enters(event))
-        ARRAY_PUSH(state->calls, fate);
+        ARRAY_PUSH(state->calls, (struct ruled_call){fate, 0});
+    else if (event_leaves(event) && ARRAY_LAST(state->calls).plain_depth)
+        ARRAY_LAST(state->calls).plain_depth--;
     else if (event_leaves(event))
-        fate = state->calls.items[--state->calls.count];
+        fate = state->calls.items[--state->calls.count].fate;
     else if (event_kind(event) == EVENT_SPAN_BEGIN)
         ARRAY_PUSH(state->spans, fate);
     else if (event_kind(event) == EVENT_SPAN_END)
         fate = state->spans.items[--state->spans.count];
 
-    uint8_t after = ARRAY_LAST(state->calls);
+    uint8_t after = ARRAY_LAST(state->calls).fate;
+    follow_drop(state, before, after, in->work_ns[i]);
     if (is_orphaned(before) && !is_orphaned(after))
         put(state, event_of(EVENT_EXIT, 0), in, i, 0);
     if (event_kind(event) == EVENT_SAMPLE)
@@ -157,9 +190,9 @@ const struct batch *rules_apply(struct rule_state *state, const struct selection
     pthread_once(&once, fill_fates);
     stage_start_output(&state->out, in);
     if (!state->calls.count)
-        ARRAY_PUSH(state->calls, selection->has_focus ? 0 : IN_FOCUS);
+        ARRAY_PUSH(state->calls, (struct ruled_call){selection->has_focus ? 0 : IN_FOCUS, 0});
     ARRAY_RESERVE(state->calls, state->calls.count + in->count + 1);
-    for (size_t i = 0; (i = take_plain_events(state, selection, in, i)) < in->count; i++)
+    for (size_t i = 0; (i = take_calls(state, selection, in, i)) < in->count; i++)
         take_event(state, selection->rules, in, i);
     return &state->out;
 }

@@ -4,11 +4,18 @@
 
 #include "libfmt/query/stage.h"
 
+// An open call whose fate may differ from its caller's. Its callees that have no rules, and theirs,
+// share its fate and are only counted.
+struct ruled_call {
+    uint8_t fate;
+    ptrdiff_t plain_depth;
+};
+
 // Starts zeroed.
 struct rule_state {
-    byte_array calls; // the fate of the root, then of each open call
-    byte_array spans; // whether each open span is shown
-    uint64_t work_ns; // of the last event
+    ARRAY(struct ruled_call) calls; // the root comes first
+    byte_array spans;               // the fate of each open one
+    uint64_t drop_start_ns;         // on the work clock, while a dropped call is open
     // What --drop has taken off the work clock so far, inside calls that are shown.
     uint64_t dropped_ns;
     struct batch out;

@@ -34,6 +34,11 @@ static char *replace(const char *text, replacer *replacement, const char *quote)
     enum { MAX_GROWTH = 6 };
     char *copy = allocate_zeroed(MAX_GROWTH * strlen(text) + 3, 1), *to = stpcpy(copy, quote);
     while (*text) {
+        // Nearly all text is of characters that no replacer changes.
+        if (*text >= ' ' && *text <= '~' && *text != '"' && *text != '\\') {
+            *to++ = *text++;
+            continue;
+        }
         const char *start = text;
         int character = next_character(&text);
         size_t size = (size_t)(text - start);

@@ -1,5 +1,6 @@
 """Reports say what a dump lacks, and give no figure that would mislead."""
 import errno
+import json
 import re
 
 import pytest
@@ -70,6 +71,13 @@ def test_a_notice_is_a_warning(work, record, words):
         assert all(word in text for word in words), text
 
 
+def test_a_gate_does_not_pass_on_a_dump_that_lacks_a_program(work):
+    write_dump(work, notice(NOT_RECORDED, subject="/bin/kid"))
+    assert "fprof.out is incomplete: /bin/kid" in work.fprof("top").stderr
+    assert "cannot judge" in work.fprof(
+        "diff", "--fail-if", "calls>5%", "fprof.out", "fprof.out", status=1).stderr
+
+
 def test_a_flood_of_notices_is_counted(work):
     write_dump(work, *(notice(NOT_RECORDED, subject=f"/bin/kid{i}") for i in range(50)))
     warnings = work.fprof("top").stderr
@@ -125,3 +133,13 @@ def test_processes_that_share_a_pid_stay_apart(work):
     assert len(table(work, "--by", "process", "fprof.out", "other")) == 2
     tracks = {call.track for call in reports.slices(work, "fprof.out", "other")}
     assert len({pid for pid, _ in tracks}) == 2
+
+
+def test_a_rank_is_shown_with_its_process(work):
+    for rank in range(2):
+        work.env.update(OMPI_COMM_WORLD_RANK=str(rank), OMPI_COMM_WORLD_SIZE="2")
+        play(work, "alpha{ }")
+    del work.env["OMPI_COMM_WORLD_RANK"], work.env["OMPI_COMM_WORLD_SIZE"]
+    assert {name.split(") ")[1] for name in table(work, "--by", "process")} == {
+        "[rank 0]", "[rank 1]"}
+    assert "[rank 1]" in json.dumps(reports.chrome(work))
