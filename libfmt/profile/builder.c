@@ -29,18 +29,16 @@ static struct call_key key_of_level(size_t level) {
 static bool enter(struct profile_builder *builder, uint32_t function, const struct call_key *key,
                   uint64_t time_ns, uint64_t work_ns) {
     struct thread_share *share = &ARRAY_LAST(builder->threads);
-    struct open_call call = {.row = builder->row_of[function],
-                             .start_ns = work_ns,
-                             .from_ns = time_ns,
-                             .is_resumed = key != NULL};
-    call.node = call_tree_child(&builder->tree, ARRAY_LAST(builder->stack).node, call.row);
+    uint32_t row = builder->row_of[function];
+    struct open_call call = {call_tree_child(&builder->tree, ARRAY_LAST(builder->stack).node, row),
+                             work_ns, time_ns};
     builder->is_full = !call.node;
     if (builder->is_full)
         return false;
     if (key) {
-        struct call_length start = {call.row, share->thread, 0, time_ns, time_ns};
+        struct call_length start = {row, share->thread, 0, time_ns, time_ns};
         struct partial_call earlier = suspended_resume(&builder->suspended, *key, start);
-        ARRAY_PUSH(builder->resumed, earlier);
+        ARRAY_PUSH(builder->resumed, (struct resumed_call){builder->stack.count, earlier});
     } else {
         builder->tree.nodes.items[call.node].calls++;
     }
@@ -59,9 +57,10 @@ static void leave(struct profile_builder *builder, struct call_key key, uint64_t
         share->end_ns = time_ns;
         share->has_calls = true;
     }
-    struct partial_call call = {{.row = open.row, .from_ns = open.from_ns}, ORIGIN_HERE};
-    if (open.is_resumed)
-        call = builder->resumed.items[--builder->resumed.count];
+    struct partial_call call = {
+        {.row = builder->tree.nodes.items[open.node].row, .from_ns = open.from_ns}, ORIGIN_HERE};
+    if (builder->resumed.count && ARRAY_LAST(builder->resumed).level == builder->stack.count)
+        call = builder->resumed.items[--builder->resumed.count].earlier;
     call_length_extend(&call.length, share->thread, work_ns - open.start_ns, open.from_ns, time_ns);
     suspended_leave(&builder->suspended, key, call);
 }
@@ -78,9 +77,12 @@ take_plain_calls(struct profile_builder *builder, const struct batch *batch, siz
     const uint64_t *work_ns = batch->work_ns;
     const size_t count = batch->count;
     const int shift = builder->tree.shift;
-    struct open_call *top = &ARRAY_LAST(builder->stack), *outermost = builder->stack.items + 1;
-    if (top < outermost)
+    struct open_call *top = &ARRAY_LAST(builder->stack), *floor = builder->stack.items + 1;
+    if (top < floor)
         return i;
+    // The exits of the outermost call, and of any that is not new, are left to `leave`.
+    if (builder->resumed.count)
+        floor = builder->stack.items + ARRAY_LAST(builder->resumed).level;
     // Programs repeat themselves, so a guess saves most look-ups, and their cache misses.
     uint32_t *guess = &nodes[top->node].first_child;
     for (; i < count; i++) {
@@ -94,21 +96,20 @@ take_plain_calls(struct profile_builder *builder, const struct batch *batch, siz
             guess = &nodes[node].first_child;
             top++;
             top->node = node;
-            top->row = row;
             top->start_ns = work_ns[i];
-            top->is_resumed = false;
             if (is_detailed)
                 top->from_ns = batch->time_ns[i];
-        } else if (event == event_of(EVENT_EXIT, 0) && !top->is_resumed && top > outermost) {
+        } else if (event == event_of(EVENT_EXIT, 0) && top > floor) {
             uint64_t ns = work_ns[i] - top->start_ns;
-            nodes[top->node].total_ns += ns;
-            guess = &nodes[top->node].next_sibling;
+            struct call_node *node = &nodes[top->node];
+            node->total_ns += ns;
+            guess = &node->next_sibling;
             if (is_detailed)
                 lengths_add(&builder->lengths,
-                            &(struct call_length){top->row, batch->thread, ns, top->from_ns,
+                            &(struct call_length){node->row, batch->thread, ns, top->from_ns,
                                                   batch->time_ns[i]});
             else
-                extremes_add(&extremes[top->row], ns);
+                extremes_add(&extremes[node->row], ns);
             top--;
         } else if (event_kind(event) != EVENT_NOTHING) {
             break;

@@ -8,10 +8,15 @@
 #include "libfmt/query/portions.h"
 
 struct open_call {
-    uint32_t node, row;
+    uint32_t node;
     uint64_t start_ns; // on the work clock
     uint64_t from_ns;  // true time; kept only for outermost calls and for details
-    bool is_resumed;   // the rest of what is known about it is then in `resumed`
+};
+
+// An open call that is not new, and what was seen of it before.
+struct resumed_call {
+    size_t level; // in the stack
+    struct partial_call earlier;
 };
 
 // Must not move.
@@ -27,7 +32,7 @@ struct profile_builder {
     bool is_full; // the tree has reached MAX_TREE_NODES
 
     ARRAY(struct open_call) stack; // the root, then the open calls
-    ARRAY(struct partial_call) resumed;
+    ARRAY(struct resumed_call) resumed;
 };
 
 void builder_init(struct profile_builder *builder, const struct dump *dump,
