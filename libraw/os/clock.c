@@ -6,6 +6,7 @@
 
 #if defined(__x86_64__)
 #include <cpuid.h>
+#include <sys/prctl.h>
 
 #define COUNTER_NAME "tsc\n"
 
@@ -35,8 +36,15 @@ static bool is_sound_in_a_guest(const char *current) {
 }
 #endif
 
+static bool counter_is_forbidden(void) {
+    int state = PR_TSC_ENABLE;
+    KERNEL(SYS_prctl, PR_GET_TSC, &state);
+    return state == PR_TSC_SIGSEGV;
+}
+
 bool counter_is_sound(void) {
     char name[48] = "";
     kernel_read_file(CLOCK_SOURCES "current_clocksource", name, sizeof name);
-    return strcmp(name, COUNTER_NAME) == 0 || is_sound_in_a_guest(name);
+    return (strcmp(name, COUNTER_NAME) == 0 || is_sound_in_a_guest(name)) &&
+           !counter_is_forbidden();
 }

@@ -10,7 +10,9 @@
 #include <sys/resource.h>
 #include <sys/syscall.h>
 
-static inline long kernel_call(long number, long a, long b, long c, long d, long e, long f) {
+static inline long kernel_call_directly(long number, const long arguments[6]) {
+    long a = arguments[0], b = arguments[1], c = arguments[2], d = arguments[3], e = arguments[4],
+         f = arguments[5];
 #if defined(__x86_64__)
     register long r10 __asm__("r10") = d;
     register long r8 __asm__("r8") = e;
@@ -37,6 +39,9 @@ static inline long kernel_call(long number, long a, long b, long c, long d, long
 #error "fprof supports x86-64 and AArch64"
 #endif
 }
+
+// The runtime has its own, which minds the program's seccomp filters and locked memory.
+long kernel_call(long number, long a, long b, long c, long d, long e, long f);
 
 #define KERNEL_PADDED(number, a, b, c, d, e, f, ...) \
     kernel_call(number, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f))

@@ -25,7 +25,8 @@ set_property(SOURCE hooks/hooks.c thread/hook_cost.c APPEND PROPERTY COMPILE_OPT
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64")
   # What gcc's hooks run before the slow path has saved the vector registers.
   set_property(SOURCE hooks/gcc_hooks.c hooks/misses.c thread/slow_path.c thread/thread_pool.c
-    clock/timer.c APPEND PROPERTY COMPILE_OPTIONS -mgeneral-regs-only)
+    clock/timer.c support/halt.c syscalls/kernel_call.c syscalls/own_memory.c syscalls/seccomp.c
+    APPEND PROPERTY COMPILE_OPTIONS -mgeneral-regs-only)
   # They call from inline assembly, which would overwrite data below the stack pointer.
   set_property(SOURCE hooks/gcc_hooks.c APPEND PROPERTY COMPILE_OPTIONS -mno-red-zone)
 endif()

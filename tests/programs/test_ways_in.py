@@ -142,12 +142,16 @@ def test_exports(work):
     api = """start stop is_active begin begin_with end instant instant_with counter counter_with
         flow_start flow_start_with flow_step flow_step_with flow_end flow_end_with async_begin
         async_begin_with async_instant async_instant_with async_end async_end_with open close flush
-        set_process_name set_thread_name set_metadata set_track""".split()
+        set_process_name set_thread_name set_metadata set_track switch_stack""".split()
     wrapped = """setjmp _setjmp __sigsetjmp longjmp _longjmp siglongjmp __longjmp_chk vfork
-        swapcontext setcontext dlclose _exit _Exit _Unwind_SetIP __pthread_unwind_next""".split()
+        swapcontext setcontext dlclose _exit _Exit _Unwind_SetIP __pthread_unwind_next
+        execve execveat fexecve execv execvp execvpe execl execlp execle posix_spawn posix_spawnp
+        system popen prctl syscall clone mlockall pthread_setname_np""".split()
+    only_shared = """fprof_internal_unloaded fprof_internal_fentry fprof_internal_return
+        jump_fcontext ontop_fcontext dlmopen __wrap_dlmopen __gmon_start__""".split()
     common = {"__cyg_profile_func_enter", "__cyg_profile_func_exit",
               *(f"fprof_{name}" for name in api), *(f"__wrap_{name}" for name in wrapped)}
     assert symbols(work, "-D", LIBDIR / "libfprof.so.1") == {
-        *common, *wrapped, "fprof_internal_unloaded"}
+        *common, *wrapped, *only_shared}
     in_archive = symbols(work, "-g", LIBDIR / "libfprof.a")
     assert {name for name in in_archive if not name.startswith("fprof_internal_")} == common

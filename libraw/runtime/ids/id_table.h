@@ -21,12 +21,19 @@ struct id_slots {
 
 struct id_table {
     struct id_slots *_Atomic current; // never NULL, so that a hook need not check
+    uint32_t slots_per_key;
+    // The table grows a little with each new key, so that no one call waits for all of it.
+    uint32_t moved_slots;
+    struct id_slots *next;
 };
 
 extern HIDDEN struct id_slots no_ids;
 
+// The first is for hooks, in which a second probe is a mispredicted branch.
 #define EMPTY_ID_TABLE \
-    { &no_ids }
+    { &no_ids, 8 }
+#define EMPTY_DENSE_ID_TABLE \
+    { &no_ids, 2 }
 
 // No key has this bit. Setting it hides a slot until its key is put again.
 #define ID_FORGOTTEN (UINT64_C(1) << 63)
@@ -77,6 +84,7 @@ ALWAYS_INLINE uint32_t id_table_find(const struct id_table *table, uint64_t key)
 // Returns false when out of memory.
 bool id_table_put(struct id_table *table, uint64_t key, uint32_t id);
 
-// Hides the keys whose ids are chosen, and puts them into `heir` unless that is NULL.
-void id_table_forget(struct id_table *table, bool (*should_forget)(uint32_t id),
-                     struct id_table *heir);
+void id_table_forget(struct id_table *table, uint64_t key);
+
+// Moves the keys whose ids are chosen.
+void id_table_move(struct id_table *table, bool (*is_chosen)(uint32_t id), struct id_table *heir);

@@ -1,10 +1,13 @@
 #include "libraw/runtime/ids/registry.h"
 
+#include <errno.h>
+
 #include "libraw/runtime/ids/catalog_writer.h"
 #include "libraw/runtime/ids/code_range.h"
+#include "libraw/runtime/ids/library_keys.h"
 #include "libraw/runtime/ids/loaded_module.h"
+#include "libraw/runtime/ids/program_stubs.h"
 #include "libraw/runtime/support/process_page.h"
-#include <errno.h>
 
 enum {
     MAX_SPAN_BYTES = 32 << 20,
@@ -17,14 +20,14 @@ struct id_table ids_by_address = EMPTY_ID_TABLE, skipped_by_address = EMPTY_ID_T
 
 static struct {
     size_t span_bytes, metadata_bytes;
-    uint32_t function_count, program_module;
+    uint32_t function_count;
     uint32_t unloads, unloads_under_way;
     struct id_table by_place;   // functions, by module and address as linked
     struct id_table by_content; // modules and spans, by a hash of their text
     struct id_table by_load;    // modules, by loaded_module.key
     struct id_table skipped;    // functions, by their ids
 } registry = {.skipped = EMPTY_ID_TABLE,
-              .by_place = EMPTY_ID_TABLE,
+              .by_place = EMPTY_DENSE_ID_TABLE,
               .by_content = EMPTY_ID_TABLE,
               .by_load = EMPTY_ID_TABLE};
 
@@ -62,18 +65,16 @@ static uint32_t module_id(const struct loaded_module *module) {
         if (id)
             id_table_put(&registry.by_load, key, id);
     }
-    if (module->is_program)
-        registry.program_module = id;
     return id;
 }
 
-static int add_function(uintptr_t address) {
+// `module` is NULL for a function that lies in none.
+static int add_function(uintptr_t address, const struct loaded_module *module) {
     struct catalog_entry entry = {.kind = CATALOG_FUNCTION, .address = address};
-    struct loaded_module module;
-    if (loaded_module_find(address, &module)) {
-        if (!(entry.module = module_id(&module)))
+    if (module) {
+        if (!(entry.module = module_id(module)))
             return -ENOMEM;
-        entry.address -= module.bias;
+        entry.address -= module->bias;
     }
     uint64_t place = (uint64_t)entry.module << PLACE_ADDRESS_BITS ^ entry.address;
     uint32_t id = id_table_find(&registry.by_place, place);
@@ -85,20 +86,19 @@ static int add_function(uintptr_t address) {
     return (int)add(&entry, "", &registry.by_place, place) ?: -ENOMEM;
 }
 
-static bool may_be_unloaded(uint32_t id) {
-    return id >= FIRST_CATALOG_ID && catalog_writer_entry(id)->module != registry.program_module;
-}
-
 bool registry_is_skipped(uint32_t id) {
     return id && id_table_find(&registry.skipped, id);
 }
 
 static uintptr_t address_of(uintptr_t key) {
-    return key & KEY_IS_ENTRY_SITE ? function_of_entry_site(key & ~KEY_IS_ENTRY_SITE) : key;
+    return key & KEY_IS_ENTRY_SITE ? function_of_entry_site(key & ~KEY_IS_ENTRY_SITE)
+                                   : function_behind_stub(key);
 }
 
-static bool may_be_cached(uint32_t id) {
-    return !registry.unloads_under_way || !may_be_unloaded(id);
+// A key in a library is cached only if it can be forgotten when the library goes.
+static bool prepare_to_cache(uint64_t key, const struct loaded_module *module) {
+    return !module || module->is_program ||
+           (!registry.unloads_under_way && library_keys_add(module, key));
 }
 
 int registry_function(uintptr_t key) {
@@ -106,8 +106,10 @@ int registry_function(uintptr_t key) {
     if (id)
         return id;
     process_lock();
-    id = add_function(address_of(key));
-    if (id > 0 && may_be_cached((uint32_t)id))
+    uintptr_t address = address_of(key);
+    struct loaded_module found, *module = loaded_module_find(address, &found) ? &found : NULL;
+    id = add_function(address, module);
+    if (id > 0 && prepare_to_cache(key, module))
         id_table_put(registry_is_skipped((uint32_t)id) ? &skipped_by_address : &ids_by_address, key,
                      (uint32_t)id);
     process_unlock();
@@ -119,7 +121,7 @@ void registry_skip(uint32_t (*next)(void)) {
     for (uint32_t id; (id = next());)
         has_new |= id >= FIRST_CATALOG_ID && id_table_put(&registry.skipped, id, id);
     if (has_new)
-        id_table_forget(&ids_by_address, registry_is_skipped, &skipped_by_address);
+        id_table_move(&ids_by_address, registry_is_skipped, &skipped_by_address);
 }
 
 bool registry_has_skipped(void) {
@@ -132,7 +134,8 @@ bool registry_is_known_as_skipped(uintptr_t key) {
 
 void registry_note_idle_site(uintptr_t site) {
     process_lock();
-    if (!registry.unloads_under_way)
+    struct loaded_module module;
+    if (prepare_to_cache(site, loaded_module_find(site, &module) ? &module : NULL))
         id_table_put(&idle_sites, site, 1);
     process_unlock();
 }
@@ -204,17 +207,30 @@ bool registry_add_metadata(const char *key, const char *value) {
     return added;
 }
 
-static bool is_any(uint32_t id) {
-    return id;
+static void forget_key(uint64_t key) {
+    id_table_forget(&ids_by_address, key);
+    id_table_forget(&skipped_by_address, key);
+    id_table_forget(&idle_sites, key);
+}
+
+void registry_note_load(const struct loaded_module *library) {
+    process_lock();
+    registry.unloads++;
+    library_keys_forget_between(library->start, library->end, forget_key);
+    process_unlock();
+}
+
+void registry_forget_unloaded(void) {
+    process_lock();
+    registry.unloads++;
+    library_keys_forget_unloaded(forget_key);
+    process_unlock();
 }
 
 void registry_begin_unload(void) {
     process_lock();
-    if (!registry.unloads_under_way++) {
-        id_table_forget(&ids_by_address, may_be_unloaded, NULL);
-        id_table_forget(&skipped_by_address, may_be_unloaded, NULL);
-        id_table_forget(&idle_sites, is_any, NULL);
-    }
+    registry.unloads_under_way++;
+    library_keys_forget_between(0, UINTPTR_MAX, forget_key);
     process_unlock();
 }
 

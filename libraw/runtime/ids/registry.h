@@ -5,6 +5,7 @@
 #pragma once
 
 #include "libraw/runtime/ids/id_table.h"
+#include "libraw/runtime/ids/loaded_module.h"
 
 // A function's key is its address. gcc's entry hook knows only where it returns to, and sets this
 // bit.
@@ -36,7 +37,12 @@ bool registry_is_known_as_skipped(uintptr_t key); // false for a key that has no
 
 void registry_note_idle_site(uintptr_t site);
 
-// Bracket anything that may unload a library: its addresses may then come to mean other functions.
+// A library's addresses may come to mean other functions. These forget what lay where a new library
+// lies, and what lay in those that have gone.
+void registry_note_load(const struct loaded_module *library);
+void registry_forget_unloaded(void);
+
+// Where loads are not seen, these bracket an unloading. They forget what lay in any library.
 void registry_begin_unload(void);
 void registry_end_unload(void);
 

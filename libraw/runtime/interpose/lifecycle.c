@@ -4,13 +4,25 @@
 #include <stdlib.h>
 
 #include "libraw/runtime/clock/timer.h"
-#include "libraw/runtime/ids/registry.h"
+#include "libraw/runtime/interpose/confinement.h"
+#include "libraw/runtime/interpose/library_load.h"
 #include "libraw/runtime/interpose/wrappers.h"
 #include "libraw/runtime/process/changes.h"
+#include "libraw/runtime/process/inheritance.h"
 #include "libraw/runtime/process/process.h"
 #include "libraw/runtime/process/session.h"
+#include "libraw/runtime/support/halt.h"
 #include "libraw/runtime/thread/all_threads.h"
 #include "libraw/runtime/thread/slow_path.h"
+
+#ifdef FPROF_STATIC
+#define register_for_forks pthread_atfork
+#else
+// glibc's pthread_atfork is a stub that needs this function, and musl has neither it nor on_exit.
+__attribute__((weak)) int __register_atfork(void (*)(void), void (*)(void), void (*)(void), void *);
+#define register_for_forks(...) __register_atfork(__VA_ARGS__, NULL)
+#pragma weak on_exit
+#endif
 
 static void toggle(struct thread *thread, void *argument) {
     (void)argument;
@@ -50,7 +62,7 @@ static void before_fork(void) {
 }
 
 static void after_fork_in_child(void) {
-    if (process_is_prepared())
+    if (is_halted() || process_is_prepared())
         return;
     if (process_page.pid) // emulators ignore MADV_WIPEONFORK
         memset(&process_page, 0, sizeof(struct process_page));
@@ -70,11 +82,17 @@ void fprof_internal_vforked(void) {
 
 // The first priority that programs may use: in a static program, theirs come after it.
 __attribute__((constructor(101))) static void at_load(void) {
+    inheritance();
     wrappers_start();
-    if (wrappers_are_idle)
-        return;
-    pthread_atfork(before_fork, NULL, after_fork_in_child);
-    slow_path(install_toggle, NULL); // which also reads the settings, before the program can chdir
+    library_load_start();
+    confinement_check_at_load();
+    if (!wrappers_are_idle) {
+        register_for_forks(before_fork, NULL, after_fork_in_child);
+        slow_path(install_toggle,
+                  NULL); // which also reads the settings, before the program can chdir
+    }
+    if (!wrappers_are_idle || !is_glibc()) // a program's own runtime has yet to read them
+        inheritance_hide();
 }
 
 static void finish(struct thread *thread, void *status) {
@@ -82,7 +100,7 @@ static void finish(struct thread *thread, void *status) {
 }
 
 void fprof_internal_exit(int status) {
-    if (process_is_prepared() && session_serial() && !session_is_late())
+    if (session_serial() && process_is_prepared() && !session_is_late())
         slow_path(finish, &status);
 }
 
@@ -96,26 +114,4 @@ static void at_very_end(int status, void *argument) {
 __attribute__((destructor(101))) static void at_unload(void) {
     if (process.is_configured)
         on_exit(at_very_end, NULL);
-}
-
-static void begin_unload(struct thread *thread, void *argument) {
-    (void)thread, (void)argument;
-    registry_begin_unload();
-}
-
-static void end_unload(struct thread *thread, void *argument) {
-    (void)thread, (void)argument;
-    registry_end_unload();
-}
-
-int fprof_internal_dlclose(int (*real)(void *), void *handle) {
-    slow_path(begin_unload, NULL);
-    int result = real(handle);
-    slow_path(end_unload, NULL);
-    return result;
-}
-
-EXPORT void fprof_internal_unloaded(void) {
-    slow_path(begin_unload, NULL);
-    slow_path(end_unload, NULL);
 }

@@ -39,10 +39,12 @@ WRAP_IN_ASSEMBLY(vfork, void *, void *return_address) {
 
 HIDDEN void *fprof_internal_after_vfork(int pid);
 void *fprof_internal_after_vfork(int pid) {
-    if (pid > 0)
+    if (pid > 0) {
         fprof_internal_jump(vforked.note);
-    else if (pid == 0)
+        fprof_internal_child_left(pid);
+    } else if (pid == 0) {
         fprof_internal_vforked();
+    }
     return vforked.return_address;
 }
 

@@ -1,5 +1,6 @@
-// The functions of libc and the unwinder that leave calls without their exit hooks, or change what
-// an address means. Wrapping them tells the runtime directly, at no cost to the fast path.
+// The functions of libc and the unwinder that leave calls without their exit hooks, change what an
+// address means, start programs or confine the process. Wrapping them tells the runtime directly,
+// at no cost to the fast path.
 //
 // The shared library interposes them. The archive cannot, so there they take the linker's --wrap;
 // each wrap_* file is then a member of its own, and reaches the rest only through fprof_internal_*.
@@ -40,14 +41,45 @@ HIDDEN void fprof_internal_vforked(void);
 HIDDEN void fprof_internal_exit(int status);
 void fprof_internal_unloaded(void);
 
+struct child_program {
+    int folder; // that a relative name starts from; with an empty name, the program itself
+    const char *name;
+    bool is_searched; // in PATH
+};
+
+// These return what to pass on in place of their last argument, so that the child is recorded.
+HIDDEN char *const *fprof_internal_child_environment(const struct child_program *program,
+                                                     char *const *environment);
+HIDDEN const char *fprof_internal_child_command(const char *command);
+
+// Releases `used`, which one of those two returned for `given`.
+HIDDEN void fprof_internal_child_started(const void *given, const void *used);
+
+// Does that for a child that shared our memory until its exec succeeded.
+HIDDEN void fprof_internal_child_left(int pid);
+
+// For prctl, seccomp and clone.
+HIDDEN void fprof_internal_before_system_call(long number, const long arguments[6]);
+
+HIDDEN int fprof_internal_lock_memory(int (*lock_all)(int), int flags);
+
+// A `tid` of 0 is the calling thread.
+HIDDEN void fprof_internal_thread_named(uint32_t tid, const char *name);
+
 #ifdef FPROF_STATIC
 
 #define FIND_REAL(name) extern char real_##name[] __asm__("__real_" #name)
 #define WRAP(name) FIND_REAL(name)
+#define WRAP_WITHOUT_REAL(name) extern char real_##name[]
 #define REAL(name) ((void *)real_##name)
+#define HAS_FOUND_REAL(name) true
 
 static const bool wrappers_are_idle = false;
 static inline void wrappers_start(void) {}
+
+static inline bool is_glibc(void) {
+    return true;
+}
 
 #else
 
@@ -60,9 +92,11 @@ struct real_function {
     __attribute__((used, section("fprof_reals"))) static struct real_function real_##name = {#name}
 
 // The wrapper is named __wrap_NAME here too, so that the archive's link flags do no harm.
-#define WRAP(name)                                              \
-    __asm__(".globl " #name "\n.set " #name ", __wrap_" #name); \
+#define WRAP_WITHOUT_REAL(name) __asm__(".globl " #name "\n.set " #name ", __wrap_" #name)
+#define WRAP(name)           \
+    WRAP_WITHOUT_REAL(name); \
     FIND_REAL(name)
+#define HAS_FOUND_REAL(name) (real_##name.address != NULL)
 #define REAL(name) wrappers_real(&real_##name, __builtin_return_address(0))
 
 HIDDEN void *wrappers_real(struct real_function *real, void *caller);
@@ -71,7 +105,18 @@ HIDDEN void *wrappers_real(struct real_function *real, void *caller);
 extern HIDDEN bool wrappers_are_idle;
 HIDDEN void wrappers_start(void);
 
+// LD_PRELOAD also reaches the musl programs of a recorded script. The library must load there, so
+// its references to what only glibc has are weak. It then only passes the recording on to children.
+HIDDEN bool is_glibc(void);
+
 #endif
+
+// The real function, with the type of its wrapper.
+#define CALL_REAL(name) ((__typeof__(__wrap_##name) *)REAL(name))
+
+#define DEFINE_WRAPPER(result, name, ...)     \
+    EXPORT result __wrap_##name(__VA_ARGS__); \
+    result __wrap_##name(__VA_ARGS__)
 
 // For a wrapper in a .S file: starts the function that it calls first, which returns the real one.
 #define WRAP_IN_ASSEMBLY(name, result, ...)                  \

@@ -5,6 +5,7 @@
 #include "libraw/runtime/process/process.h"
 #include "libraw/runtime/process/session.h"
 #include "libraw/runtime/support/gate.h"
+#include "libraw/runtime/support/halt.h"
 #include "libraw/runtime/support/warning.h"
 
 bool process_is_prepared(void) {
@@ -15,6 +16,7 @@ static void begin_life(void) {
     if (process.is_configured) {
         session_after_fork();
         registry_after_fork();
+        halt_after_fork();
     } else {
         process_configure();
     }

@@ -113,7 +113,7 @@ struct spool_block *session_add_block(struct spool_block *old) {
 bool session_can_hand_over(uint32_t serial) {
     // The recorder cannot see what has had to go into private memory.
     return serial == session_serial() && !session.is_late && run_page.control.takes_blocks &&
-           *session.sink.spool.path.text && !session.sink.spool.header->growth_error;
+           *session.sink.spool.name && !session.sink.spool.header->growth_error;
 }
 
 void session_ring_recorder(void) {
@@ -170,6 +170,7 @@ static void start_timer(void) {
 static void start(const char *path, enum dump_claim claim) {
     process_describe();
     session.sink.file.max_size = process.settings.max_size;
+    session.sink.file.keep_last = process.settings.keep_last;
     if ((session.error = sink_open(&session.sink, path, claim, &process.facts)))
         return;
     session.serial = ++session.last_serial;
@@ -188,6 +189,10 @@ static void start_at(const char *pattern, const char *directory, enum dump_claim
         warn_unrecorded(pattern, problem);
     else
         start(path.text, claim);
+}
+
+const struct dump_file *session_dump(void) {
+    return session_serial() ? &session.sink.file : NULL;
 }
 
 void session_open_default(void) {

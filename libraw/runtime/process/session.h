@@ -6,6 +6,8 @@
 
 #include "libraw/format/encoder.h"
 
+struct dump_file;
+
 // Nonzero while a dump is open, and different for each dump and each process.
 uint32_t session_serial(void);
 
@@ -19,6 +21,9 @@ void session_fail(int error);
 void session_settle(void);
 
 // The rest needs the lock.
+
+// NULL unless a session is open.
+const struct dump_file *session_dump(void);
 
 // Opens the default dump, unless there has been a session already.
 void session_open_default(void);

@@ -37,5 +37,5 @@ void halt_wait_for_threads(void) {
 }
 
 void halt_after_fork(void) {
-    threads_in_slow_path = 0;
+    threads_in_slow_path = 1;
 }

@@ -17,4 +17,5 @@ void halt_begin(void);
 // Waits for the threads that are still in the slow path. Not for the slow path itself.
 void halt_wait_for_threads(void);
 
+// For the first thread of a child to take the slow path.
 void halt_after_fork(void);

@@ -1,0 +1,17 @@
+// What a program's file tells, before it runs, of whether a preloaded runtime can record it.
+#pragma once
+
+#include "libraw/config/dump_path.h"
+
+struct program_verdict {
+    const char *obstacle; // NULL, or a clause for the user: "it is linked statically"
+    bool loses_calls;     // there is an obstacle, and the program has hooks
+    bool rejects_preload; // its loader would print an error
+};
+
+// Finds the file that execvp would run, in the folders of `search_path`, which may be NULL.
+bool program_find(struct path *path, const char *name, const char *search_path);
+
+// For a script, `path` becomes that of its interpreter. `runtime` is the library that is to be
+// preloaded, or NULL if that is not known. What cannot be read counts as having no obstacle.
+struct program_verdict program_examine(struct path *path, const char *runtime);
