@@ -103,11 +103,10 @@ static bool gains_privileges(const struct program *program) {
 }
 
 enum { HAS_HOOKS = 1, HAS_RUNTIME = 2 };
+enum tables { DYNAMIC_SYMBOLS = 1, OTHER_SYMBOLS = 2, ALL_SYMBOLS = 3 };
 
 static int kind_of_symbol(const char *name) {
-    if (strcmp(name, "__cyg_profile_func_enter") == 0 ||
-        strncmp(name, "__cyg_profile_func_enter@", strlen("__cyg_profile_func_enter@")) == 0 ||
-        strcmp(name, "fprof_internal_fentry") == 0 || strcmp(name, "__return__") == 0)
+    if (strcmp(name, "__cyg_profile_func_enter") == 0 || strcmp(name, "fprof_internal_fentry") == 0)
         return HAS_HOOKS;
     // The archive has the first, and whatever links the shared library has the second.
     return strcmp(name, "fprof_internal_exit") == 0 || strcmp(name, "libfprof.so.1") == 0
@@ -127,7 +126,7 @@ static int search_strings(const struct program *program, uint64_t offset, uint64
 }
 
 // A static program that has been stripped shows nothing.
-static int search_symbols(const struct program *program) {
+static int search_symbols(const struct program *program, enum tables tables) {
     bool is_64 = program->elf.e_ident[EI_CLASS] == ELFCLASS64;
     size_t count = is_64 ? program->elf.e_shnum : program->elf32.e_shnum;
     uint64_t file_size = (uint64_t)program->status.st_size;
@@ -140,7 +139,8 @@ static int search_symbols(const struct program *program) {
         else if (read_at(program, &small, sizeof small, program->elf32.e_shoff + i * sizeof small))
             section = (Elf64_Shdr){
                 .sh_type = small.sh_type, .sh_offset = small.sh_offset, .sh_size = small.sh_size};
-        if (section.sh_type == SHT_STRTAB && section.sh_offset < file_size &&
+        enum tables table = section.sh_flags & SHF_ALLOC ? DYNAMIC_SYMBOLS : OTHER_SYMBOLS;
+        if (section.sh_type == SHT_STRTAB && tables & table && section.sh_offset < file_size &&
             section.sh_size <= file_size - section.sh_offset)
             found |= search_strings(program, section.sh_offset, section.sh_size);
     }
@@ -174,8 +174,19 @@ struct program_verdict program_examine(struct path *path, const char *runtime) {
     bool is_privileged = gains_privileges(&program);
     if (is_privileged)
         verdict.obstacle = "it runs with raised privileges (set-user-ID, or the like)";
-    int found = verdict.obstacle ? search_symbols(&program) : 0;
+    int found = verdict.obstacle ? search_symbols(&program, ALL_SYMBOLS) : 0;
     verdict.loses_calls = found & HAS_HOOKS && (is_privileged || !(found & HAS_RUNTIME));
     kernel_close(program.fd);
     return verdict;
+}
+
+bool program_hides_own_hooks(struct path *path) {
+    struct program program;
+    if (!open_elf(&program, path))
+        return false;
+    bool hides = !find_obstacle(&program, NULL).obstacle &&
+                 !search_symbols(&program, DYNAMIC_SYMBOLS) &&
+                 search_symbols(&program, OTHER_SYMBOLS) == HAS_HOOKS;
+    kernel_close(program.fd);
+    return hides;
 }

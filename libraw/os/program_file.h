@@ -15,3 +15,7 @@ bool program_find(struct path *path, const char *name, const char *search_path);
 // For a script, `path` becomes that of its interpreter. `runtime` is the library that is to be
 // preloaded, or NULL if that is not known. What cannot be read counts as having no obstacle.
 struct program_verdict program_examine(struct path *path, const char *runtime);
+
+// Whether the program defines hooks and keeps them to itself, which the runtime cannot see. This
+// may read all of its symbols.
+bool program_hides_own_hooks(struct path *path);

@@ -99,6 +99,11 @@ def build_static(work, hooks):
     work.compile(CHILD, "-static", output="helper", instrument=hooks)
 
 
+def build_static_after_inlining(work, hooks):
+    flags = work.fprof("flags").stdout.split() if hooks else []
+    work.compile(CHILD, "-static", *flags, output="helper", instrument=False)
+
+
 def build_musl(work, hooks):
     extra = [work.write("hooks.c", OWN_HOOKS)] if hooks else []
     work.compile(CHILD, *extra, compiler="musl-gcc", output="helper", instrument=hooks)
@@ -110,7 +115,8 @@ def build_32_bit(work, hooks):
                  output="helper", instrument=hooks)
 
 
-HELPERS = [(build_static, "linked statically"), (build_musl, "musl"), (build_32_bit, "32-bit")]
+HELPERS = [(build_static, "linked statically"), (build_static_after_inlining, "linked statically"),
+           (build_musl, "musl"), (build_32_bit, "32-bit")]
 
 
 @pytest.mark.parametrize("build, cause", HELPERS)
@@ -149,6 +155,12 @@ def test_a_program_with_hooks_of_its_own_is_named(work, child):
     work.compile(CHILD, work.write("hooks.c", OWN_HOOKS))
     work.fprof("record", "sh", "-c", f"./program; {child}")
     assert "./program has its own hooks" in work.profile().warnings
+
+
+def test_a_program_that_hides_its_own_hooks_is_named(work):
+    own = work.write("hooks.c", '#pragma GCC visibility push(hidden)\n' + OWN_HOOKS)
+    work.compile(own, "-c", output="hooks.o", instrument=False)
+    assert "program has its own hooks" in work.record(CHILD, "hooks.o").stderr
 
 
 def test_hooks_that_are_preloaded_first_are_named(work, child):
