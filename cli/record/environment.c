@@ -7,6 +7,7 @@
 #include "libfmt/text/units.h"
 #include "libraw/config/dump_path.h"
 #include "libraw/config/environment.h"
+#include "libraw/store/live_folder.h"
 
 #define RUNTIME "libfprof.so.1"
 
@@ -47,6 +48,11 @@ static void name_dump(const char *dump) {
     AUTO_FREE char *run = format_text("%s:%s", host, dump);
     setenv("FPROF_OUT", pattern, true);
     setenv("FPROF_RUN", run, true);
+    char key[GUEST_KEY_BYTES];
+    if (guest_key_of(dump, key))
+        setenv(GUEST_KEY_VARIABLE, key, true);
+    else
+        unsetenv(GUEST_KEY_VARIABLE);
 }
 
 // systemd addresses its sockets and its watchdog to the pid that it started, which is `record`'s.

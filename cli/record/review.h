@@ -2,15 +2,21 @@
 // what is missing and what to do about it.
 #pragma once
 
+#include "cli/record/policy/name_rules.h"
 #include "cli/record/run_dump.h"
+#include "libfmt/symbols/held_modules.h"
 
 struct review {
     struct run_dump *dump;
-    const struct record_options *options;
+    struct name_rules *rules;
+    const struct held_modules *held; // or NULL
 };
 
-// A job for stand_in_run_last_job. It prints its own messages.
+// The work of a job. It prints its own messages.
 void review_run(void *review);
 
 // Says so if the job did not get to its end.
 void review_explain(const struct review *review, int wait_status);
+
+// Says so if processes go on recording. Call it once `record` has closed the dump.
+void review_tell_of_survivors(const char *dump_path);

@@ -1,9 +1,12 @@
 #include "cli/record/run_dump.h"
 
+#include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "libraw/config/quote.h"
+#include "libraw/os/kernel.h"
 
 bool run_dump_open(struct run_dump *dump, const char *path, pid_t program,
                    struct request *request) {
@@ -14,6 +17,7 @@ bool run_dump_open(struct run_dump *dump, const char *path, pid_t program,
     ARRAY_EACH(word, request->operands)
         quote_command(run->command, sizeof run->command, *word, strlen(*word) + 1);
     dump->file.max_size = request->record.settings.max_size;
+    dump->file.keep_last = request->record.settings.keep_last;
     int error = dump_file_open(&dump->file, path, CLAIM_NEW, &dump->encoder, run);
     if (!error)
         return true;
@@ -24,8 +28,23 @@ bool run_dump_open(struct run_dump *dump, const char *path, pid_t program,
 
 bool run_dump_append(void *context, struct piece frame) {
     struct run_dump *dump = context;
-    dump->append_error = dump_file_append(&dump->file, frame, APPEND_ENDING, NULL);
+    dump->append_error = dump_append(&dump->file, frame, APPEND_LASTING);
     return !dump->append_error;
+}
+
+bool run_dump_append_events(struct run_dump *dump, struct piece frame) {
+    return dump_append(&dump->file, frame, APPEND_PLAIN) == 0;
+}
+
+struct run_dump_room run_dump_room(const struct run_dump *dump) {
+    const struct dump_file *file = &dump->file;
+    struct statvfs disk = {0};
+    struct stat status = {0};
+    statvfs(file->path.text, &disk);
+    stat(file->path.text, &status);
+    uint64_t limit = MINIMUM(file->max_size ?: UINT64_MAX, kernel_limit(RLIMIT_FSIZE));
+    return (struct run_dump_room){disk.f_blocks ? disk.f_bavail * disk.f_frsize : UINT64_MAX,
+                                  limit - MINIMUM(limit, (uint64_t)status.st_size)};
 }
 
 void run_dump_note_ending(struct run_dump *dump, int wait_status, uint64_t end_ns) {
@@ -55,9 +74,11 @@ void run_dump_salvage(struct run_dump *dump) {
     struct death death = {run->pid, run->ending == ENDING_SIGNALED ? run->ending_code : 0,
                           run->end_ns};
     salvage_sweep(&dump->file, &dump->encoder, &death);
+    encoder_release(&dump->encoder); // under a limit on memory, the names need the room
 }
 
 void run_dump_append_ending(struct run_dump *dump) {
+    dump->run.frames_before = dump_frame_count(&dump->file);
     run_dump_append(dump, encode_run(&dump->encoder, &dump->run));
 }
 

@@ -16,8 +16,17 @@ struct run_dump {
 
 bool run_dump_open(struct run_dump *dump, const char *path, pid_t program, struct request *request);
 
-// A frame_sink for all records but events. It may use the room that --max-size keeps.
+// A frame_sink for records that must last: neither --max-size nor --keep-last applies to them.
 bool run_dump_append(void *dump, struct piece frame);
+
+bool run_dump_append_events(struct run_dump *dump, struct piece frame);
+
+struct run_dump_room {
+    uint64_t on_disk,
+        below_limit; // in bytes; the limit is --max-size, or that on the size of files
+};
+
+struct run_dump_room run_dump_room(const struct run_dump *dump);
 
 void run_dump_note_ending(struct run_dump *dump, int wait_status, uint64_t end_ns);
 

@@ -1,6 +1,5 @@
 #include "cli/record/stand_in.h"
 
-#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -234,26 +233,18 @@ static bool is_interruption(int number) {
            sigaction(number, NULL, &action) == 0 && action.sa_handler != SIG_IGN;
 }
 
-int stand_in_run_last_job(struct stand_in *stand_in, void (*job)(void *), void *context) {
-    pid_t child = fork();
-    if (child <= 0) {
-        if (child == 0) {
-            prctl(PR_SET_PDEATHSIG, SIGTERM);
-            signal(SIGTERM, SIG_DFL);
-        }
-        job(context);
-        if (child == 0)
-            _exit(0);
-        return 0;
-    }
+int stand_in_await_job(struct stand_in *stand_in, pid_t job) {
     int status = 0;
-    for (siginfo_t info; waitpid(child, &status, WNOHANG) == 0;) {
+    for (siginfo_t info; job && waitpid(job, &status, WNOHANG) == 0;) {
+        if (stand_in->is_hurried) {
+            kill(job, SIGTERM);
+            kill(job, SIGCONT);
+        }
         if (!next_signal(&info, NULL))
             continue;
         if (is_interruption(info.si_signo)) {
             stand_in->was_interrupted |= info.si_signo == SIGINT;
-            kill(child, SIGTERM);
-            kill(child, SIGCONT);
+            stand_in->is_hurried = true;
         } else if (is_job_stop(info.si_signo)) {
             suffer(info.si_signo);
         }

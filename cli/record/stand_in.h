@@ -22,6 +22,7 @@ struct stand_in {
 
     bool got_interrupt;   // SIGINT reached `record` itself
     bool was_interrupted; // and ended the program, or our own work
+    bool is_hurried;      // the user has interrupted a job, and wants no more
     bool watches_stderr;  // to let go of it once the program has
     unsigned stderr_left; // how many looks in a row have found that
     struct witness witness;
@@ -44,10 +45,8 @@ void stand_in_wait_for_all(struct stand_in *stand_in);
 // Without `keeps_stderr`, a pipe on standard error is closed when the program closes it.
 void stand_in_wait(struct stand_in *stand_in, bool keeps_stderr, struct stand_in_hooks hooks);
 
-// Runs the last of the work in a child, so that neither a limit nor a damaged binary can change our
-// exit status, and so that the user can interrupt it. `job` runs with SIGTERM blocked, and unblocks
-// it where it may be ended. Returns the child's wait status.
-int stand_in_run_last_job(struct stand_in *stand_in, void (*job)(void *), void *context);
+// Waits for a job of ours, which the user may interrupt. Returns its wait status.
+int stand_in_await_job(struct stand_in *stand_in, pid_t job);
 
 // Ends the witness, and frees what is held.
 void stand_in_stop(struct stand_in *stand_in);

@@ -6,6 +6,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "libraw/os/portable.h"
+
 // A tick counts as starved when it is this much later than the usual delays of a scheduler.
 enum { LATE_TICKS = 4, LATE_NS = 1000000 };
 
@@ -45,7 +47,7 @@ __attribute__((noreturn)) static void keep_ticking(struct ticker *ticker, pid_t 
     sigset_t all;
     sigfillset(&all);
     sigprocmask(SIG_BLOCK, &all, NULL);
-    closefrom(0);
+    close_from(0);
     while (getppid() == parent) {
         tick(ticker->file);
         nanosleep(
@@ -56,11 +58,11 @@ __attribute__((noreturn)) static void keep_ticking(struct ticker *ticker, pid_t 
     _exit(0);
 }
 
-static struct ticker_file *create_file(const char *path) {
+static struct ticker_file *create_file(const char *path, enum clock_source source) {
     int fd = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     if (fd < 0)
         return NULL;
-    struct ticker_file first = {.page.clock_source = clock_source_choose(), .last_ns = now_ns()};
+    struct ticker_file first = {.page.clock_source = source, .last_ns = now_ns()};
     void *file = write(fd, &first, sizeof first) == sizeof first
                      ? mmap(NULL, sizeof first, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0)
                      : MAP_FAILED;
@@ -70,9 +72,11 @@ static struct ticker_file *create_file(const char *path) {
     return file == MAP_FAILED ? NULL : file;
 }
 
-bool ticker_start(struct ticker *ticker, const char *dump_path, uint64_t tick_ns) {
+bool ticker_start(struct ticker *ticker, const char *dump_path, uint64_t tick_ns,
+                  enum clock_source source) {
     mkdir(path_join(&ticker->path, dump_path, LIVE_SUFFIX), 0777);
-    if (!(ticker->file = create_file(path_join(&ticker->path, dump_path, LIVE_SUFFIX TICKER_FILE))))
+    if (!(ticker->file =
+              create_file(path_join(&ticker->path, dump_path, LIVE_SUFFIX TICKER_FILE), source)))
         return false;
     ticker->file->page.tick_ns = (uint32_t)tick_ns;
     tick(ticker->file);

@@ -6,7 +6,7 @@
 #include <sys/types.h>
 
 #include "libraw/config/dump_path.h"
-#include "libraw/os/clock.h"
+#include "libraw/store/ticker_page.h"
 
 // Starts zeroed.
 struct ticker {
@@ -16,7 +16,8 @@ struct ticker {
 };
 
 // Returns false with errno set.
-bool ticker_start(struct ticker *ticker, const char *dump_path, uint64_t tick_ns);
+bool ticker_start(struct ticker *ticker, const char *dump_path, uint64_t tick_ns,
+                  enum clock_source source);
 
 // Sends the program back to the precise clock if the ticker has died or been stopped.
 void ticker_check(struct ticker *ticker);

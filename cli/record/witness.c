@@ -9,6 +9,7 @@
 
 #include "libfmt/text/units.h"
 #include "libraw/os/kernel.h"
+#include "libraw/os/portable.h"
 
 enum { WATCH_EVERY_MS = 50, PATIENCE_MS = 200 };
 
@@ -58,7 +59,7 @@ __attribute__((noreturn)) static void bear_witness(int socket, const char *comma
     pid_t parent = getppid();
     disguise(command);
     dup2(socket, STDIN_FILENO);
-    closefrom(STDOUT_FILENO);
+    close_from(STDOUT_FILENO);
     send(STDIN_FILENO, &(bool){true}, sizeof(bool), MSG_NOSIGNAL);
     for (struct question question; read(STDIN_FILENO, &question, sizeof question) > 0;) {
         if (question.signal)

@@ -7,10 +7,11 @@ import signal
 import socket
 import subprocess
 from contextlib import contextmanager, suppress
+from pathlib import Path
 
 import pytest
 
-from support.errand import (ERRAND, SOURCES, calls_of_work, children_of, files_in, go_on, running,
+from support.errand import (ERRAND, SOURCES, calls_of_work, files_in, go_on, running,
                             state_of, stop, wait_until)
 from support.workspace import FPROF
 
@@ -28,6 +29,10 @@ def job_of_this_session():
 
 def running_job(work, *command):
     return running(work, *command, start_new_session=False, preexec_fn=job_of_this_session)
+
+
+def children(job):
+    return set(map(int, Path(f"/proc/{job.pid}/task/{job.pid}/children").read_text().split()))
 
 
 def stop_signal_of(job):
@@ -161,27 +166,26 @@ def test_never_asks_debuginfod(work):
 
 @pytest.mark.parametrize("number, status", [(signal.SIGINT, -signal.SIGINT), (signal.SIGTERM, 3)])
 def test_can_be_interrupted_once_the_program_has_ended(work, errand, number, status):
-    """A full pipe on standard error holds `record` up, as it says that a child goes on."""
+    """A full pipe on standard error holds `record` up, as it warns of the pattern."""
     reader, writer = os.pipe()
     os.set_blocking(writer, False)
     with suppress(BlockingIOError):
         while True:
             os.write(writer, b"\n" * 4096)
     os.set_blocking(writer, True)
-    script = f"{errand} work=5 ready wait <&3 & read line; exit 3"
-    never, never_writer = os.pipe()
-    with running(work, FPROF, "record", "bash", "-c", script.replace("3 &", f"{never} &"),
-                 stderr=writer, pass_fds=[never]) as job:
-        go_on(job)
-        wait_until(lambda: set(children_of(job.pid)) == {"fprof"})
-        job.send_signal(number)
-        wait_until(lambda: not children_of(job.pid))
+    with running(work, FPROF, "record", "--keep", "nothing", errand, "work=5", "ready", "wait",
+                 "exit=3", stderr=writer) as job:
         os.close(writer)
-        assert b"interrupted" in os.read(reader, 1 << 16) + os.read(reader, 1 << 16)
+        first_children = children(job)
+        go_on(job)
+        wait_until(lambda: children(job) - first_children)
+        job.send_signal(number)
+        wait_until(lambda: not children(job))
+        with open(reader) as errors:
+            assert "interrupted" in errors.read()
         assert job.wait(60) == status
-    for fd in reader, never, never_writer:
-        os.close(fd)
     assert work.profile().paths() == calls_of_work(5)
+    assert "exited with status 3" in work.fprof("info").stdout
 
 
 @contextmanager
@@ -197,8 +201,8 @@ def daemon(work, errand, *options, steps=()):
 
 
 def wait_for_the_daemon_alone(job):
-    wait_until(lambda: children_of(job.pid).get("errand") == job.errand and
-               len(open(f"/proc/{job.pid}/task/{job.pid}/children").read().split()) == 2)
+    """The other child is the witness."""
+    wait_until(lambda: job.errand in children(job) and len(children(job)) == 2)
 
 
 def test_says_that_children_go_on(work, errand):
