@@ -8,7 +8,8 @@ enum {
     TIME_SHIFT = 16,
     CALL_STEP = sizeof(uint32_t),
     SPECIAL = INT32_MIN,
-    FRACTION_MASK = (1 << COST_SHIFT) - 1,
+    TIME_FRACTION_MASK = (1 << TIME_SHIFT) - 1,
+    WORK_FRACTION_MASK = (1 << COST_SHIFT) - 1,
 };
 
 // Longer than anything that can be unpaid, and short enough to be shifted by COST_SHIFT.
@@ -82,54 +83,97 @@ static inline uint64_t pay(int64_t work, int64_t *unpaid) {
     return (uint64_t)(balance - *unpaid);
 }
 
-// The inner loop: plain entries and exits, with no branch that depends on which it is. It is short
-// of registers, hence the steps in bytes. Returns the index of the first event that is something
-// else.
-static inline __attribute__((always_inline)) size_t take_calls(struct player *player, size_t first,
-                                                               bool is_raw) {
-    struct nesting *nesting = player->nesting;
-    const size_t count = player->head->event_count - first;
-    const struct plain_run run = nesting_begin_run(nesting, count);
-    uint32_t *restrict events = run.events, *top = run.top;
-    uint64_t *restrict times = run.time_ns, *restrict works = run.work_ns;
-    int64_t *restrict unpaid = player->unpaid;
+// There are three inner loops, and none is inlined: as one they would be short of registers.
+//
+// This one takes plain entries and exits, with no branch that depends on which it is. It stops at
+// any other event, and returns how many it took.
+static __attribute__((noinline)) size_t take_calls(struct player *player, struct plain_run *run,
+                                                   size_t first, size_t count) {
+    uint32_t *restrict events = run->events, *top = run->top;
+    uint64_t *restrict running = run->work_ns; // until put_work replaces them
     const struct effect *effects = player->effects.items;
     const uint16_t *codes = player->columns.codes + first;
-    const uint8_t *deltas = player->columns.deltas + first;
-    const uint64_t start_ns = nesting->time_ns + nesting->clock_offset_ns;
-    const uint64_t start_work_ns = nesting->work_ns;
-    // Time never goes back, so while the frame's own is behind, the loop must not move it.
-    const uint32_t delta_limit =
-        player->elapsed < 0 || frame_time_ns(player) != nesting->time_ns ? 1 : DELTA_ESCAPE;
-    const int64_t fraction = player->elapsed & ((1 << TIME_SHIFT) - 1);
-    int64_t elapsed = fraction;
-    uint64_t work = player->work_fraction;
+    const intptr_t floor = (intptr_t)run->floor;
     size_t i = 0;
+#pragma GCC unroll 4
     for (; i < count; i++) {
         struct effect effect = effects[codes[i]];
-        uint32_t delta = deltas[i];
         intptr_t next_top = (intptr_t)top + effect.stack_step;
-        if (__builtin_expect(next_top < (intptr_t)run.floor || delta >= delta_limit, 0))
+        if (__builtin_expect(next_top < floor, 0))
             break;
-        elapsed += player->time_steps[delta];
-        if (!is_raw)
-            work += pay(player->work_steps[delta], &unpaid[*top]);
+        running[i] = *top;
         top[1] = events[i] = effect.event; // an exit's lands above the stack
         top = (uint32_t *)next_top;
-        times[i] = start_ns + (uint64_t)(elapsed >> TIME_SHIFT);
-        works[i] =
-            start_work_ns + (is_raw ? (uint64_t)(elapsed >> TIME_SHIFT) : work >> COST_SHIFT);
     }
-    uint64_t elapsed_ns = (uint64_t)(elapsed >> TIME_SHIFT);
-    player->elapsed += elapsed - fraction;
-    player->work_fraction = work & FRACTION_MASK;
-    nesting_end_run(nesting, i, top);
-    nesting_pass(nesting, elapsed_ns, is_raw ? elapsed_ns : work >> COST_SHIFT);
-    return first + i;
+    run->top = top;
+    return i;
 }
 
-static __attribute__((noinline)) size_t take_plain_events(struct player *player, size_t first) {
-    return player->unpaid ? take_calls(player, first, false) : take_calls(player, first, true);
+// `works` comes with the function that ran before each event. Returns the work in all.
+static __attribute__((noinline)) uint64_t put_work(struct player *player, size_t first,
+                                                   size_t count, uint64_t *restrict works) {
+    int64_t *restrict unpaid = player->unpaid;
+    const uint8_t *deltas = player->columns.deltas + first;
+    const uint64_t start_ns = player->nesting->work_ns;
+    uint64_t work = player->work_fraction;
+#pragma GCC unroll 4
+    for (size_t i = 0; i < count; i++) {
+        work += pay(player->work_steps[deltas[i]], &unpaid[works[i]]);
+        works[i] = start_ns + (work >> COST_SHIFT);
+    }
+    player->work_fraction = work & WORK_FRACTION_MASK;
+    return work >> COST_SHIFT;
+}
+
+// Returns the fixed-point time that passes.
+static __attribute__((noinline)) int64_t put_times(const struct player *player, size_t first,
+                                                   size_t count, uint64_t start_ns,
+                                                   uint64_t *restrict times) {
+    const uint8_t *deltas = player->columns.deltas + first;
+    const int64_t fraction = player->elapsed & TIME_FRACTION_MASK;
+    int64_t elapsed = fraction;
+#pragma GCC unroll 4
+    for (size_t i = 0; i < count; i++) {
+        elapsed += player->time_steps[deltas[i]];
+        times[i] = start_ns + (uint64_t)(elapsed >> TIME_SHIFT);
+    }
+    return elapsed - fraction;
+}
+
+// How many events from `first` on have deltas that the inner loops can take.
+static size_t count_plain_deltas(struct player *player, size_t first) {
+    const uint8_t *deltas = player->columns.deltas;
+    const size_t count = player->head->event_count;
+    // Time never goes back, so while the frame's own is behind, the loops must not move it.
+    if (player->elapsed < 0 || frame_time_ns(player) != player->nesting->time_ns) {
+        player->next_move = MAXIMUM(player->next_move, first);
+        while (player->next_move < count && !deltas[player->next_move])
+            player->next_move++;
+        return player->next_move - first;
+    }
+    if (player->next_escape < first) {
+        const uint8_t *escape = memchr(deltas + first, DELTA_ESCAPE, count - first);
+        player->next_escape = escape ? (size_t)(escape - deltas) : count;
+    }
+    return player->next_escape - first;
+}
+
+// Returns the index of the first event that is not a plain entry or exit.
+static size_t take_plain_events(struct player *player, size_t first) {
+    struct nesting *nesting = player->nesting;
+    size_t count = count_plain_deltas(player, first);
+    struct plain_run run = nesting_begin_run(nesting, count);
+    if (!(count = take_calls(player, &run, first, count)))
+        return first;
+    const uint64_t start_ns = nesting->time_ns + nesting->clock_offset_ns;
+    if (!player->unpaid)
+        put_times(player, first, count, nesting->work_ns, run.work_ns);
+    player->elapsed += put_times(player, first, count, start_ns, run.time_ns);
+    uint64_t time_ns = run.time_ns[count - 1] - start_ns;
+    nesting_pass(nesting, time_ns,
+                 player->unpaid ? put_work(player, first, count, run.work_ns) : time_ns);
+    nesting_end_run(nesting, count, run.top);
+    return first + count;
 }
 
 // The work in an interval that holds one hook. What is unpaid is capped here, before every long
@@ -141,7 +185,7 @@ static uint64_t less_hook(struct player *player, uint64_t interval_ns) {
     *unpaid = MAXIMUM(*unpaid, -player->unpaid_limit);
     uint64_t work = player->work_fraction +
                     pay((int64_t)((paying_ns << COST_SHIFT) - player->head->hook_cost), unpaid);
-    player->work_fraction = work & FRACTION_MASK;
+    player->work_fraction = work & WORK_FRACTION_MASK;
     return interval_ns - paying_ns + (work >> COST_SHIFT);
 }
 
@@ -222,6 +266,7 @@ void player_play(struct player *player, const struct events_head *head, uint64_t
     const size_t count = head->event_count;
     player->head = head;
     player->elapsed = 0;
+    player->next_escape = player->next_move = 0;
     prepare_tables(player);
     size_t index = 0;
     for (struct mark mark; index < count && index < first; index++) {

@@ -29,7 +29,8 @@ struct player {
 
     // These are of the frame that is being played.
     const struct events_head *head;
-    int64_t elapsed; // since its start, in fixed point
+    int64_t elapsed;               // since its start, in fixed point
+    size_t next_escape, next_move; // the next events with such a delta, unless already passed
     int64_t unpaid_limit;
     ARRAY(struct effect) effects;
     int64_t time_steps[DELTA_ESCAPE], work_steps[DELTA_ESCAPE]; // for each delta
