@@ -18,8 +18,6 @@ enum {
     MAX_FRAME_EVENTS = (1 << 16) - 16, // so that their codes fit 16 bits
     MAX_STORED_STACK = 1 << 15, // of the calls that are open at its start, a frame lists so many
     MAX_STORED_SPANS = 256,
-    MAX_TOLD_STACK = MAX_STORED_STACK,
-    MAX_TOLD_SPANS = MAX_STORED_SPANS,
     MAX_DEPTH = (1 << 22) - 1,
     MAX_FUNCTIONS = 1 << 22,
     MAX_ALL_NAMES_BYTES = 512 << 20, // all distinct names, paths and texts, once they are in memory
@@ -71,6 +69,7 @@ enum notice_kind {
     NOTICE_STOPPED,         // the process stopped recording: an errno or 0
     NOTICE_UNSEEN_SWITCHES, // stacks were switched unseen, so times are wrong: how often, or 0
     NOTICE_LOST_SAMPLES,    // the kernel dropped samples or context switches: how many
+    NOTICE_UNREAD,          // a side file with events could not be read; the reason says it all
     NOTICE_KINDS,
 };
 

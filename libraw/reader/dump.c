@@ -1,43 +1,74 @@
 #include "libraw/reader/dump.h"
 
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "libraw/os/clock.h"
 #include "libraw/reader/survey.h"
-#include "libraw/store/salvage.h"
+#include "libraw/store/segments.h"
+#include "libraw/store/spool_export.h"
 
 bool keep_frame(void *bytes, struct piece frame) {
     bytes_append(bytes, frame.bytes, frame.size);
     return true;
 }
 
-static bool add_dump(struct survey *survey, const char *path, struct messages *messages) {
-    struct dump *dump = survey->records.dump;
-    bool is_stdin = strcmp(path, "-") == 0;
-    const char *name = intern_text(&dump->texts, is_stdin ? "standard input" : path);
-
-    // The spools come first: whatever leaves them meanwhile is then in the file.
-    survey->records.opening_from_ns = kernel_clock_ns(CLOCK_MONOTONIC);
+// Adds a source for each segment, and last one for the spools. The spools are read first, since
+// frames move from them to the segments and the dump: whatever leaves meanwhile is found there.
+static void add_side_files(struct dump *dump, const char *path, const char *name,
+                           struct segments *segments) {
     byte_array spooled = {0};
     struct encoder encoder = {0};
-    if (!is_stdin)
-        salvage_peek(path, &encoder, keep_frame, &spooled);
+    spools_peek(path, &encoder, ENDING_LIVE, keep_frame, &spooled);
+    segments_open(segments, path);
+    if (segments->error) {
+        AUTO_FREE char *reason = format_text("the dump is incomplete: a segment in %s" LIVE_SUFFIX
+                                             " cannot be read (%s)",
+                                             path, strerror(-segments->error));
+        keep_frame(&spooled, encode_notice(&encoder, &(struct notice_facts){NOTICE_UNREAD,
+                                                                            .reason = reason}));
+    }
     encoder_release(&encoder);
+    for (size_t i = 0; i < segments->count; i++) {
+        struct stat status;
+        uint64_t size = fstat(segments->fds[i], &status) == 0 ? (uint64_t)status.st_size : 0;
+        ARRAY_PUSH(dump->sources, (struct source){name, segments->fds[i], NULL, size, true});
+        dump->size += size;
+    }
+    if (spooled.count)
+        ARRAY_PUSH(dump->sources, (struct source){name, -1, spooled.items, spooled.count, true});
+    else
+        free(spooled.items);
+}
 
-    uint32_t file = (uint32_t)dump->sources.count;
+static bool add_dump(struct survey *survey, const char *path, struct messages *messages) {
+    struct records *records = &survey->records;
+    struct dump *dump = records->dump;
+    bool is_stdin = strcmp(path, "-") == 0;
+    const char *name = intern_text(&dump->texts, is_stdin ? "standard input" : path);
+    const uint32_t file = (uint32_t)dump->sources.count;
     ARRAY_PUSH(dump->sources, (struct source){.name = name, .fd = -1});
-    ARRAY_PUSH(dump->sources, (struct source){name, -1, spooled.items, spooled.count, true});
+
+    struct segments segments = {0};
+    records->opening_from_ns = kernel_clock_ns(CLOCK_MONOTONIC);
+    if (!is_stdin)
+        add_side_files(dump, path, name, &segments);
     if (!source_open(&dump->sources.items[file], is_stdin ? NULL : path, messages))
         return false;
+    const bool is_live = dump->sources.count > file + 1;
+    records->opening_to_ns = is_live ? kernel_clock_ns(CLOCK_MONOTONIC) : 0;
     dump->size += dump->sources.items[file].size;
-    if (!dump->sources.items[file].size && !spooled.count)
+    if (!dump->sources.items[file].size && !is_live)
         return fail(messages, "%s is empty, not a dump; record one with: fprof record -- COMMAND",
                     name);
-    AUTO_FREE char *folder = format_text("%s" LIVE_SUFFIX, path);
-    survey->records.opening_to_ns = spooled.count ? kernel_clock_ns(CLOCK_MONOTONIC) : 0;
+
+    bool is_read = true;
     survey_begin_dump(survey);
-    bool is_read = survey_source(survey, file, spooled.count > 0, messages) &&
-                   survey_source(survey, file + 1, false, messages);
+    for (uint32_t source = file; is_read && source < dump->sources.count; source++)
+        is_read = survey_source(survey, source, is_live, messages);
+    if (segments.dropped_before_ns)
+        records_note_dropped(records, segments.dropped_before_ns);
+    AUTO_FREE char *folder = format_text("%s" LIVE_SUFFIX, path);
     survey_end_dump(survey, !is_stdin && access(folder, F_OK) == 0);
     return is_read;
 }

@@ -34,7 +34,3 @@ typedef bool batch_sink(void *context, const struct batch *batch);
 // core meanwhile. Returns false if the sink did.
 bool read_stretches(const struct dump *dump, const struct stretch *stretches, size_t count,
                     bool raw_times, struct findings *findings, batch_sink *sink, void *context);
-
-// The same, for whole threads.
-bool read_threads(const struct dump *dump, const uint32_t *threads, size_t thread_count,
-                  bool raw_times, struct findings *findings, batch_sink *sink, void *context);

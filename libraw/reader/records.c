@@ -48,19 +48,6 @@ static bool add_run(struct records *records, uint32_t source, struct unpacker by
     return true;
 }
 
-static uint32_t find_process(struct records *records, uint32_t source, uint64_t key, uint32_t pid,
-                             const char *name) {
-    struct dump *dump = records->dump;
-    uint32_t index =
-        index_map_add(&records->processes, records->repeat, key, (uint32_t)dump->processes.count);
-    if (index >= dump->processes.count)
-        ARRAY_PUSH(
-            dump->processes,
-            (struct process){.pid = pid, .command = "", .source = source, .run = records->run});
-    dump->processes.items[index].name = intern_text(&dump->texts, name);
-    return index;
-}
-
 static void add_metadata(struct records *records, struct unpacker *bytes) {
     struct dump *dump = records->dump;
     while (unpack_varint(bytes)) {
@@ -84,7 +71,7 @@ static bool add_process(struct records *records, uint32_t source, struct unpacke
     const char *command = keep_string(records, &bytes, MAX_PATH_BYTES);
     if (bytes.failed)
         return false;
-    uint32_t index = find_process(records, source, key, pid, name);
+    uint32_t index = records_find_process(records, source, key, pid, name);
     struct process *process = &records->dump->processes.items[index];
     process->parent_pid = parent_pid;
     process->command = command;
@@ -96,86 +83,6 @@ static bool add_process(struct records *records, uint32_t source, struct unpacke
     add_metadata(records, &bytes);
     records->frames_stated = unpacker_left(&bytes) ? unpack_varint(&bytes) : 0;
     return !bytes.failed;
-}
-
-static uint32_t find_thread(struct records *records, uint32_t source) {
-    struct dump *dump = records->dump;
-    const struct events_head *head = &records->head;
-    uint32_t process =
-        find_process(records, source, head->process_key, head->pid, head->process_name);
-    uint32_t index =
-        index_map_add(&records->threads, process, head->thread_key, (uint32_t)dump->threads.count);
-    if (index >= dump->threads.count)
-        ARRAY_PUSH(dump->threads, (struct thread){.process = process,
-                                                  .tid = head->tid,
-                                                  .start_ns = UINT64_MAX,
-                                                  .clock_offset_ns = records->clock_offset_ns});
-    return index;
-}
-
-static void note_frame(struct records *records, struct thread *thread) {
-    struct dump *dump = records->dump;
-    const struct events_head *head = &records->head;
-    thread->start_ns = MINIMUM(thread->start_ns, head->start_ns + thread->clock_offset_ns);
-    thread->alive_ns = MAXIMUM(thread->alive_ns, head->alive_ns + thread->clock_offset_ns);
-    dump->id_bound |= head->pid | head->tid | head->track_pid | head->track_tid;
-    if (head->first_event + head->event_count >= thread->event_count) {
-        thread->event_count = head->first_event + head->event_count;
-        thread->name = intern_text(&dump->texts, head->thread_name);
-    }
-    if (head->wall_ns > thread->wall_ns) {
-        thread->cpu_ns = head->cpu_ns;
-        thread->wall_ns = head->wall_ns;
-    }
-}
-
-static void note_clock(struct records *records) {
-    struct dump *dump = records->dump;
-    const struct events_head *head = &records->head;
-    dump->clock.counter |= head->clock_source == CLOCK_SOURCE_COUNTER;
-    dump->clock.monotonic |= head->clock_source == CLOCK_SOURCE_MONOTONIC;
-    dump->clock.tick_ns = MAXIMUM(dump->clock.tick_ns, head->tick_ns);
-    dump->clock.hook_cost = MAXIMUM(dump->clock.hook_cost, head->hook_cost);
-    if (head->clock_source == CLOCK_SOURCE_COUNTER) {
-        uint32_t ticks = records->run == NO_INDEX ? 0 : dump->runs.items[records->run].counter_step;
-        // Less one tick, because a step of 24.5 ticks is seen as 24 or 25.
-        uint64_t step_ns =
-            ticks > 1 ? ticks_to_ns(ticks - 1, head->scale) + 1 : ticks_to_ns(1, head->scale);
-        dump->clock.step_ns = MAXIMUM(dump->clock.step_ns, (uint32_t)step_ns);
-    }
-}
-
-static bool add_events(struct records *records, uint32_t source, uint64_t offset,
-                       const struct record *record) {
-    struct dump *dump = records->dump;
-    const struct events_head *head = &records->head;
-    if (!events_head_unpack(&records->head, record->head, dump, dump))
-        return false;
-    uint32_t thread = find_thread(records, source);
-    note_frame(records, &dump->threads.items[thread]);
-    bool is_listed_whole = head->depth <= MAX_STORED_STACK && head->spans.count < MAX_STORED_SPANS;
-    ARRAY_PUSH(
-        dump->frames,
-        (struct frame_place){.offset = offset,
-                             .first_event = head->first_event,
-                             .end_ns = head->alive_ns + dump->threads.items[thread].clock_offset_ns,
-                             .source = source,
-                             .size = (uint32_t)record->frame_size,
-                             .thread = thread,
-                             .lowest_depth = head->lows.depth,
-                             .event_count = (uint16_t)head->event_count,
-                             .lowest_span_count = (uint16_t)head->lows.span_count,
-                             .has_lows = head->has_lows,
-                             .moves_spans = head->lows.moves_spans,
-                             .starts_in_span = head->spans.count > 0,
-                             .needs_previous = !is_listed_whole,
-                             .is_sampled = head->tick_ns > 0,
-                             .is_late = head->start_ns >= records->opening_from_ns &&
-                                        head->start_ns < records->opening_to_ns});
-    note_clock(records);
-    dump->event_count += head->event_count;
-    dump->has_marks |= head->marks_size != 0;
-    return true;
 }
 
 static bool add_names(struct records *records, struct unpacker bytes) {
@@ -234,10 +141,9 @@ static bool add_notice(struct records *records, uint32_t source, struct unpacker
     return true;
 }
 
-static bool add_dropped(struct records *records, struct unpacker bytes) {
+bool records_note_dropped(struct records *records, uint64_t before_ns) {
     struct dump *dump = records->dump;
-    uint64_t before_ns = unpack_varint(&bytes);
-    if (bytes.failed || before_ns > MAX_TIME_NS || records->run == NO_INDEX)
+    if (before_ns > MAX_TIME_NS || records->run == NO_INDEX)
         return false;
     struct run *run = &dump->runs.items[records->run];
     run->dropped_before_ns = MAXIMUM(run->dropped_before_ns, before_ns);
@@ -245,6 +151,11 @@ static bool add_dropped(struct records *records, struct unpacker bytes) {
     if (before_ns > run->monotonic_ns)
         dump->dropped_ns = MAXIMUM(dump->dropped_ns, before_ns - run->monotonic_ns);
     return true;
+}
+
+static bool add_dropped(struct records *records, struct unpacker bytes) {
+    uint64_t before_ns = unpack_varint(&bytes);
+    return !bytes.failed && records_note_dropped(records, before_ns);
 }
 
 bool records_add(struct records *records, uint32_t source, uint64_t offset,
@@ -256,7 +167,7 @@ bool records_add(struct records *records, uint32_t source, uint64_t offset,
     case RECORD_PROCESS:
         return add_process(records, source, record->head);
     case RECORD_EVENTS:
-        return add_events(records, source, offset, record);
+        return records_add_events(records, source, offset, record);
     case RECORD_NAMES:
         return add_names(records, record->head);
     case RECORD_SKIPPED:

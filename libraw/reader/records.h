@@ -1,31 +1,14 @@
 // What each kind of record adds to the tables of a dump that is being opened.
 #pragma once
 
-#include "libraw/reader/events_head.h"
-#include "libraw/reader/inflater.h"
-
-struct stored_name {
-    uint32_t module;
-    struct function_name name;
-};
-
-// Starts zeroed but for `dump`. Times in the tables are since 1970 until the dump is ordered.
-struct records {
-    struct dump *dump;
-    struct events_head head; // of the last frame of events
-    struct index_map runs, processes, threads, metadata, names_by_place, notices;
-    ARRAY(struct stored_name) names;
-    uint32_t repeat; // how often a run has started again, as in `cat a a`
-    uint32_t run;    // of the records that are being read, or NO_INDEX
-    uint64_t clock_offset_ns;
-    uint64_t opening_from_ns,
-        opening_to_ns;      // monotonic; when the sources of a live dump were taken
-    uint64_t frames_stated; // how many frames the last record says were written before it, or 0
-};
+#include "libraw/reader/thread_records.h"
 
 // Returns false if the record makes no sense.
 bool records_add(struct records *records, uint32_t source, uint64_t offset,
                  const struct record *record);
+
+// What a dropped record does. Returns false if there is no run, or the time makes no sense.
+bool records_note_dropped(struct records *records, uint64_t before_ns);
 
 // Gives the functions their stored names, and frees what is not the dump's.
 void records_finish(struct records *records);

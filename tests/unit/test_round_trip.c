@@ -193,8 +193,11 @@ static void read_back(struct world *world) {
     struct messages messages = {0};
     struct findings findings = {0};
     assert_true(dump_open(&world->dump, (const char *[]){path}, 1, &messages));
-    assert_true(read_threads(&world->dump, (uint32_t[THREADS]){0, 1, 2}, world->dump.threads.count,
-                             true, &findings, take_batch, world));
+    struct stretch stretches[THREADS];
+    for (uint32_t i = 0; i < world->dump.threads.count; i++)
+        stretches[i] = stretch_of_thread(&world->dump, i);
+    assert_true(read_stretches(&world->dump, stretches, world->dump.threads.count, true, &findings,
+                               take_batch, world));
     assert_int_equal(world->dump.at_open.damaged_places + findings.damaged_places, 0);
     assert_int_equal(findings.stray_exits, 0);
     assert_int_equal(findings.lost_events, world->lost_events);

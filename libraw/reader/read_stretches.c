@@ -81,11 +81,3 @@ bool read_stretches(const struct dump *dump, const struct stretch *stretches, si
     decoder_free(pipeline.decoder);
     return go_on;
 }
-
-bool read_threads(const struct dump *dump, const uint32_t *threads, size_t thread_count,
-                  bool raw_times, struct findings *findings, batch_sink *sink, void *context) {
-    AUTO_FREE struct stretch *stretches = allocate_zeroed(thread_count, sizeof *stretches);
-    for (size_t i = 0; i < thread_count; i++)
-        stretches[i] = stretch_of_thread(dump, threads[i]);
-    return read_stretches(dump, stretches, thread_count, raw_times, findings, sink, context);
-}
