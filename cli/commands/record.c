@@ -93,6 +93,7 @@ static void record(struct recording *recording) {
     const struct record_options *options = &recording->request->record;
     bool is_file = recording->dump.file.is_regular;
     if (is_file) {
+        launch_tell_of_loss(&recording->launch, &recording->dump);
         start_ticker(recording);
         start_recorder(recording);
     }

@@ -63,7 +63,8 @@ static void readdress(const char *variable) {
 
 void environment_prepare(const char *runtime, const char *dump_path) {
     name_dump(dump_path);
-    preload(runtime);
+    if (runtime)
+        preload(runtime);
     readdress("LISTEN_PID");
     readdress("WATCHDOG_PID");
 }

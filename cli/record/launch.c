@@ -94,18 +94,30 @@ int launch_prepare(struct launch *launch, struct request *request) {
     AUTO_FREE char *runtime = environment_find_runtime(messages);
     if (!runtime)
         return STATUS_FAILED;
+    if (program_find(&launch->file, launch->program, getenv("PATH")))
+        launch->verdict = program_examine(&launch->file, runtime);
     descriptors_fill_streams();
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets) != 0 ||
         (launch->pid = fork()) < 0)
         return refuse_program(launch->program, errno, messages);
     close(sockets[launch->pid ? 1 : 0]);
     if (!launch->pid)
-        become_program(sockets[1], request, runtime);
+        become_program(sockets[1], request, launch->verdict.rejects_preload ? NULL : runtime);
     launch->socket = sockets[0];
     name_dump(&launch->dump, request->output_path, launch->pid);
     raise_soft_limits();
     descriptors_leave_inherited(launch->dump.text);
     return STATUS_OK;
+}
+
+void launch_tell_of_loss(struct launch *launch, struct run_dump *dump) {
+    struct notice_facts notice = {NOTICE_NOT_RECORDED, .subject = launch->file.text,
+                                  .reason = launch->verdict.obstacle};
+    if (!launch->verdict.obstacle && program_hides_own_hooks(&launch->file))
+        notice.kind = NOTICE_FOREIGN_HOOKS;
+    else if (!launch->verdict.loses_calls)
+        return;
+    run_dump_append(dump, encode_notice(&dump->encoder, &notice));
 }
 
 bool launch_release(struct launch *launch, struct messages *messages) {
