@@ -203,8 +203,11 @@ static bool find_target(struct thread *thread, const struct jump *jump, struct d
         (thread->stack.certainty != STACK_EXACT && jump->to - thread->stack.high < NEAR_BYTES);
     if (!has_bounds && !parked && !thread->claimed_token && is_upward && is_near)
         return false;
-    // A new fiber starts above all the calls that were ever on its stack.
-    *found = destination_at(thread, parked, parked && jump->to <= parked->calls[0].stack_pointer,
+    // A new fiber starts above the frames of all the calls that were ever on its stack. gcc's hook
+    // runs before its function has a frame.
+    bool is_continued =
+        parked && jump->to + is_from_gcc_hook(parked->calls[0]) <= parked->calls[0].stack_pointer;
+    *found = destination_at(thread, parked, is_continued,
                             has_bounds ? jump->bounds : stack_around(jump->to, STACK_SEEN));
     if (found->stack.certainty == STACK_INFERRED)
         found->stack.certainty = STACK_SEEN;
