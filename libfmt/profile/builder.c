@@ -190,12 +190,19 @@ bool builder_take(void *context, const struct batch *batch) {
 }
 
 void builder_merge(struct profile_builder *into, struct profile_builder *from) {
+    // Taking over costs nothing for each row, which counts when each of many threads has a profile.
+    if (into->tree.nodes.count == 1) {
+        struct lengths none = into->lengths;
+        into->lengths = from->lengths;
+        from->lengths = none;
+    } else {
+        lengths_merge(&into->lengths, &from->lengths);
+    }
     AUTO_FREE uint32_t *merged_nodes = call_tree_merge(&into->tree, &from->tree);
     into->is_full |= from->is_full || !merged_nodes;
     ARRAY_EACH(sum, from->samples.list)
         if (merged_nodes)
             sample_sums_add(&into->samples, merged_nodes[sum->node], sum->row, sum->weight_ns);
-    lengths_merge(&into->lengths, &from->lengths);
     suspended_merge(&into->suspended, &from->suspended);
     ARRAY_EACH(share, from->threads) {
         if (!into->threads.count || ARRAY_LAST(into->threads).thread != share->thread)

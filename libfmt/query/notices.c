@@ -70,5 +70,5 @@ void notices_warn(const struct dump *dump, struct messages *messages) {
 
 bool notice_means_missing_calls(const struct notice *notice) {
     return notice->kind == NOTICE_NOT_RECORDED || notice->kind == NOTICE_FOREIGN_HOOKS ||
-           notice->kind == NOTICE_STOPPED;
+           notice->kind == NOTICE_STOPPED || notice->kind == NOTICE_UNREAD;
 }
