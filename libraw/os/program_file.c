@@ -106,7 +106,8 @@ enum { HAS_HOOKS = 1, HAS_RUNTIME = 2 };
 enum tables { DYNAMIC_SYMBOLS = 1, OTHER_SYMBOLS = 2, ALL_SYMBOLS = 3 };
 
 static int kind_of_symbol(const char *name) {
-    if (strcmp(name, "__cyg_profile_func_enter") == 0 || strcmp(name, "fprof_internal_fentry") == 0)
+    if (strcmp(name, "__cyg_profile_func_enter") == 0 ||
+        strcmp(name, "fprof_internal_fentry") == 0 || strcmp(name, "__return__") == 0)
         return HAS_HOOKS;
     // The archive has the first, and whatever links the shared library has the second.
     return strcmp(name, "fprof_internal_exit") == 0 || strcmp(name, "libfprof.so.1") == 0
@@ -154,8 +155,9 @@ static struct program_verdict find_obstacle(const struct program *program, const
     if (program->elf.e_machine != OUR_MACHINE)
         return (struct program_verdict){"it is for another architecture", .rejects_preload = true};
     if (!read_loader(program, loader, sizeof loader))
-        return (struct program_verdict){
-            "it is linked statically; link it with $(pkg-config --static --libs fprof)"};
+        return (struct program_verdict){"it is linked statically: besides -finstrument-functions "
+                                        "or -finstrument-functions-after-inlining, that takes "
+                                        "$(pkg-config --static --libs fprof)"};
     const char *slash = strrchr(loader, '/');
     if (strncmp(slash ? slash + 1 : loader, "ld-musl", strlen("ld-musl")) == 0)
         return (struct program_verdict){"it uses musl, and fprof needs glibc"};

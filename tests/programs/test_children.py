@@ -177,6 +177,15 @@ class TestOtherUsers:
         work.fprof("record", "sh", "-c", f"./helper; {child}")
         assert "helper was not recorded" in work.profile().warnings
 
+    def test_a_user_who_cannot_reach_the_dump(self, work, child):
+        (work / "private").mkdir(0o700)
+        work.path.chmod(0o755)
+        work.compile(CHILD, "-Wl,-u,__cyg_profile_func_enter", LIBDIR / "libfprof.a",
+                     output="helper")
+        work.fprof("record", "-o", "private/dump", "sh", "-c",
+                   f"{child}; setpriv --reuid=65534 ./helper")
+        assert "helper was not recorded" in work.profile("private/dump").warnings
+
     def test_a_runtime_that_the_user_cannot_read(self, work):
         work.run("cmake", "--install", BUILD, "--prefix", work / "private")
         (work / "private").chmod(0o700)

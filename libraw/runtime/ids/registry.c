@@ -6,6 +6,7 @@
 #include "libraw/runtime/ids/code_range.h"
 #include "libraw/runtime/ids/library_keys.h"
 #include "libraw/runtime/ids/loaded_module.h"
+#include "libraw/runtime/ids/module_header.h"
 #include "libraw/runtime/ids/program_stubs.h"
 #include "libraw/runtime/support/process_page.h"
 
@@ -55,14 +56,15 @@ static uint32_t intern(enum catalog_kind kind, const struct packer *packed, uint
 static uint32_t module_id(const struct loaded_module *module) {
     // Without a build-id, nothing in memory shows that a reloaded library is still the same file.
     uint64_t key = hash_key(module->key + (module->build_id_size ? 0 : 2 * registry.unloads));
-    uint32_t id = id_table_find(&registry.by_load, key);
+    bool is_telling = module->build_id_size || module->is_program || !registry.unloads_under_way;
+    uint32_t id = is_telling ? id_table_find(&registry.by_load, key) : 0;
     if (!id) {
         uint8_t buffer[MAX_PATH_BYTES + MAX_BUILD_ID_BYTES + 64];
         struct packer packed = packer_over(buffer, sizeof buffer);
         loaded_module_pack(module, &packed);
         id = intern(CATALOG_MODULE, &packed,
                     hash_key(hash_bytes(HASH_SEED, buffer, packer_size(&packed))));
-        if (id)
+        if (id && is_telling)
             id_table_put(&registry.by_load, key, id);
     }
     return id;
@@ -106,6 +108,8 @@ int registry_function(uintptr_t key) {
     if (id)
         return id;
     process_lock();
+    if (registry.unloads_under_way)
+        module_header_forget_all();
     uintptr_t address = address_of(key);
     struct loaded_module found, *module = loaded_module_find(address, &found) ? &found : NULL;
     id = add_function(address, module);

@@ -9,8 +9,8 @@
 #include "libraw/os/program_file.h"
 #include "libraw/runtime/interpose/child_environment.h"
 #include "libraw/runtime/interpose/wrappers.h"
-#include "libraw/runtime/output/lone_notice.h"
 #include "libraw/runtime/process/inheritance.h"
+#include "libraw/runtime/process/lone_notice.h"
 
 enum { MAX_COMMAND_BYTES = 128 << 10 };
 
@@ -67,7 +67,6 @@ static void tell_of_loss(struct launch *launch, const char *obstacle) {
     bool is_descriptor =
         length > 0 && strncmp(launch->program.text, "/proc/", strlen("/proc/")) == 0;
     lone_notice_write(
-        inheritance()->dump,
         &(struct notice_facts){.kind = NOTICE_NOT_RECORDED,
                                .subject = is_descriptor ? launch->command : launch->program.text,
                                .reason = obstacle});

@@ -10,8 +10,7 @@
 #include "libraw/os/kernel.h"
 #include "libraw/runtime/interpose/library_load.h"
 #include "libraw/runtime/interpose/wrappers.h"
-#include "libraw/runtime/output/lone_notice.h"
-#include "libraw/runtime/process/inheritance.h"
+#include "libraw/runtime/process/lone_notice.h"
 #include "libraw/runtime/process/process.h"
 #include "libraw/runtime/process/session.h"
 #include "libraw/runtime/support/halt.h"
@@ -69,14 +68,26 @@ static void close_and_halt(struct thread *thread, void *reason) {
     process_unlock();
 }
 
+// A hook may be about to touch a ring, so those stay mapped, but with nothing behind them.
+static void give_back_memory(void) {
+    for (struct thread *thread = process_page.threads; thread; thread = thread->next)
+        for (int i = 0; i < MAX_THREAD_BLOCKS && thread->blocks[i]; i++)
+            kernel_map(thread->blocks[i], sizeof *thread->block, PROT_READ | PROT_WRITE,
+                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED | MAP_NORESERVE, -1, 0);
+    for (int i = 0; i < MAX_ENCODERS; i++)
+        encoder_release(&process_page.encoders[i]);
+    encoder_release(&process_page.locked_encoder);
+}
+
 // A program that has no hooks loses nothing, so nothing is said of it.
 static void halt(const char *reason) {
-    if (is_halted())
+    if (is_halted() || thread_cache.in_slow_path)
         return;
     bool is_loss = !wrappers_are_idle && (session_serial() || process_has_hooks());
     slow_path(close_and_halt, is_loss ? (void *)reason : NULL);
     halt_begin();
-    halt_wait_for_threads();
+    if (halt_wait_for_threads())
+        give_back_memory();
 }
 
 static void before_filter(bool is_strict, const struct sock_fprog *filter) {
@@ -124,6 +135,5 @@ void confinement_check_at_load(void) {
     halt_begin();
     if (reason && process_has_hooks())
         lone_notice_write(
-            inheritance()->dump,
             &(struct notice_facts){NOTICE_STOPPED, (uint32_t)KERNEL(SYS_getpid), .reason = reason});
 }

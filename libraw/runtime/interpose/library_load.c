@@ -11,8 +11,7 @@
 #include "libraw/runtime/ids/module_header.h"
 #include "libraw/runtime/ids/registry.h"
 #include "libraw/runtime/interpose/real_functions.h"
-#include "libraw/runtime/output/lone_notice.h"
-#include "libraw/runtime/process/inheritance.h"
+#include "libraw/runtime/process/lone_notice.h"
 #include "libraw/runtime/thread/slow_path.h"
 
 static bool has_started, are_loads_seen, program_has_archive;
@@ -33,10 +32,8 @@ bool process_has_hooks(void) {
 
 static void tell(enum notice_kind kind, const struct loaded_module *module, const char *reason) {
     const char *path = module->is_program ? (const char *)getauxval(AT_EXECFN) : module->name;
-    lone_notice_write(
-        inheritance()->dump,
-        &(struct notice_facts){
-            .kind = kind, .pid = (uint32_t)KERNEL(SYS_getpid), .subject = path, .reason = reason});
+    lone_notice_write(&(struct notice_facts){
+        .kind = kind, .pid = (uint32_t)KERNEL(SYS_getpid), .subject = path, .reason = reason});
 }
 
 struct rebinding {

@@ -8,6 +8,7 @@
 #include "libraw/config/environment.h"
 #include "libraw/format/packer.h"
 #include "libraw/runtime/syscalls/seccomp.h"
+#include "libraw/store/live_folder.h"
 
 const char *value_if_named(const char *entry, const char *name) {
     size_t length = strlen(name);
@@ -51,7 +52,8 @@ static const char *keep_item(struct packer *store, const char *variable, const c
 static void read_environment(struct inheritance *kept) {
     static char text[8 * sizeof(struct path)];
     struct packer store = packer_over(text, sizeof text);
-    const char *output = setting("FPROF_OUT");
+    const char *output = setting("FPROF_OUT"), *key = setting(GUEST_KEY_VARIABLE);
+    kept->key = keep(&store, key, key ? strlen(key) : 0);
     kept->output = keep(&store, output, output ? strlen(output) : 0);
     if (dump_is_of_record()) {
         const char *dump = strchr(setting("FPROF_RUN"), ':') + 1;

@@ -14,6 +14,7 @@
 struct inheritance {
     const char *dump;     // of `record`, or NULL
     const char *output;   // the value of FPROF_OUT, or NULL
+    const char *key;      // that lets other users write, or NULL
     const char *runtime;  // our item of LD_PRELOAD, or NULL
     const char *folder;   // our item of LD_LIBRARY_PATH, or NULL
     const char *settings; // each "FPROF_NAME=value" with its NUL, and then an empty string

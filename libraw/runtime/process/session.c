@@ -1,11 +1,15 @@
 #include "libraw/runtime/process/session.h"
 
+#include <sys/auxv.h>
+
 #include "libraw/runtime/clock/timer.h"
 #include "libraw/runtime/ids/registry.h"
 #include "libraw/runtime/output/sink.h"
+#include "libraw/runtime/process/inheritance.h"
 #include "libraw/runtime/process/process.h"
 #include "libraw/runtime/support/gate.h"
 #include "libraw/runtime/support/warning.h"
+#include "libraw/store/last_resort.h"
 #include "libraw/store/salvage.h"
 
 static struct {
@@ -35,10 +39,17 @@ static uint32_t code_of_cut(int error) {
     return error == DUMP_AT_MAX_SIZE ? 0 : (uint32_t)-error;
 }
 
+static void tell_record(int error) {
+    struct notice_facts notice = {session.last_serial ? NOTICE_STOPPED : NOTICE_NOT_RECORDED,
+                                  process.facts.pid, code_of_cut(error),
+                                  (const char *)getauxval(AT_EXECFN), "it cannot write the dump"};
+    last_resort_send(session.sink.file.path.text, inheritance()->key, &notice);
+}
+
 // Of the processes under one `record`, only the first to fail speaks.
 static bool is_first_to_warn(int error) {
     const struct dump_file *file = &session.sink.file;
-    if (!process.under_record || !session.is_default || !file->is_regular)
+    if (!process.under_record || !session.is_default || (session.serial && !file->is_regular))
         return true;
     char note[32];
     struct packer text = packer_over(note, sizeof note);
@@ -46,9 +57,14 @@ static bool is_first_to_warn(int error) {
     pack_text(&text, " ");
     pack_decimal(&text, code_of_cut(error));
     struct path path;
-    KERNEL(SYS_mkdirat, AT_FDCWD, path_join(&path, file->path.text, LIVE_SUFFIX), 0777);
+    if (file->is_regular)
+        KERNEL(SYS_mkdirat, AT_FDCWD, path_join(&path, file->path.text, LIVE_SUFFIX), 0777);
     path_join(&path, file->path.text, LIVE_SUFFIX WARNED_FILE);
-    return KERNEL(SYS_symlinkat, packer_text(&text), AT_FDCWD, path.text) != -EEXIST;
+    long result =
+        file->is_regular ? KERNEL(SYS_symlinkat, packer_text(&text), AT_FDCWD, path.text) : error;
+    if (result < 0 && result != -EEXIST)
+        tell_record(error);
+    return result != -EEXIST;
 }
 
 static void warn_unrecorded(const char *path, const char *cause) {

@@ -31,9 +31,10 @@ void halt_begin(void) {
 }
 
 // The count stays too high for ever if a signal handler jumps away just after it was raised.
-void halt_wait_for_threads(void) {
+bool halt_wait_for_threads(void) {
     for (int ms = 0; threads_in_slow_path > 0 && ms < MAX_WAIT_MS; ms++)
         KERNEL(SYS_nanosleep, &(struct timespec){.tv_nsec = 1000000});
+    return threads_in_slow_path <= 0;
 }
 
 void halt_after_fork(void) {

@@ -14,8 +14,9 @@ void halt_leave_slow_path(void);
 // Move the gate afterwards.
 void halt_begin(void);
 
-// Waits for the threads that are still in the slow path. Not for the slow path itself.
-void halt_wait_for_threads(void);
+// Waits for the threads that are still in the slow path. Returns whether they have left. Not for
+// the slow path itself.
+bool halt_wait_for_threads(void);
 
 // For the first thread of a child to take the slow path.
 void halt_after_fork(void);

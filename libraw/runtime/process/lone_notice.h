@@ -5,5 +5,5 @@
 
 #include "libraw/format/encoder.h"
 
-// Does nothing if `dump_path` is NULL. Takes little of the caller's stack.
-void lone_notice_write(const char *dump_path, const struct notice_facts *notice);
+// Does nothing outside `record`. Takes little of the caller's stack.
+void lone_notice_write(const struct notice_facts *notice);
