@@ -35,7 +35,7 @@ class Lab:
             path.read_bytes() for path in inputs if path.is_file())).hexdigest()
         stamp = Path(f"{name}.recipe")
         if not (Path(name).exists() and stamp.exists() and stamp.read_text() == digest):
-            subprocess.run([*words, "-O2", "-g", "-o", name], check=True)
+            subprocess.run([words[0], "-O2", "-g", *words[1:], "-o", name], check=True)
             stamp.write_text(digest)
         return f"./{name}"
 
