@@ -12,10 +12,11 @@ test_packages=(
     g++ gfortran clang lld libclang-rt-dev libomp-dev libcmocka-dev python3-pytest zstd
     pkg-config git bash-completion zsh fish man-db groff-base file dpkg-dev libdebuginfod1 llvm
     tmux strace libboost-fiber-dev libboost-context-dev musl-tools meson ninja-build autoconf ccache
-    libtool-bin
+    libtool-bin valgrind util-linux
 )
+[[ $(uname -m) != x86_64 ]] || test_packages+=(libc6-i386)
 large_packages=(
-    valgrind duktape-dev nlohmann-json3-dev kcachegrind dbus chromium libdevel-nytprof-perl
+    duktape-dev nlohmann-json3-dev kcachegrind dbus chromium libdevel-nytprof-perl
     mpich libmpich-dev qemu-user gcc-aarch64-linux-gnu g++-aarch64-linux-gnu libc6-dev-arm64-cross
     rustc golang-go
 )
