@@ -33,12 +33,10 @@ static int by_pid(const void *a, const void *b) {
                    (*(struct watched_process *const *)b)->pid);
 }
 
-// An idle process obeys an order before its next call, as of the time that it was given.
 static const char *state_of(const struct watched_process *process, struct control_order order) {
     if (!can_obey(process))
         return "unknown";
-    bool is_on = has_obeyed(process, order) ? process->spool.header->is_recording : order.starts;
-    return is_on ? "recording" : "paused";
+    return process_is_recording(process, order) ? "recording" : "paused";
 }
 
 static bool show_status(struct live_dump *dump) {

@@ -6,12 +6,14 @@
 #include "libfmt/text/units.h"
 #include "libraw/os/kernel.h"
 
-enum { LOOK_EVERY_NS = 4000000, PERIOD_NS = 100000000, PROCESSOR_FIELD = 39 };
+enum { LOOK_EVERY_NS = 10000000, PERIOD_NS = 100000000, PROCESSOR_FIELD = 39 };
 
 void placement_start(struct placement *placement) {
     *placement = (struct placement){0};
     sched_getaffinity(0, sizeof placement->allowed, &placement->allowed);
     placement->chosen = placement->allowed;
+    // Where it must share a core, it waits for its turn instead of cutting in.
+    sched_setscheduler(0, SCHED_BATCH, &(struct sched_param){0});
 }
 
 // Returns CPU_SETSIZE if it cannot be told.

@@ -7,6 +7,7 @@
 #include "cli/io/console.h"
 #include "cli/record/block_writer.h"
 #include "cli/record/policy/snapshots.h"
+#include "cli/record/sampling.h"
 #include "cli/record/watch/pacing.h"
 #include "cli/record/worker.h"
 
@@ -18,6 +19,7 @@ struct recorder {
     struct processes processes;
     struct catalogs catalogs;
     struct block_writer writer;
+    struct sampling sampling;
     struct recorder_outcome outcome;
     pthread_t thread;
     _Atomic bool must_stop;
@@ -27,9 +29,9 @@ struct recorder {
     pthread_mutex_t lock; // for `deaths`, and for the main thread's use of `control`
     ARRAY(struct death) deaths;
 
-    uint32_t joins, orders; // of the control page, when they were last seen
+    uint32_t joins; // of the control page, when it was last seen
     struct pacing listing, round;
-    uint64_t next_check_ns, next_drain_ns;
+    uint64_t next_check_ns;
 };
 
 static void (*usual_out_of_memory)(void);
@@ -91,30 +93,6 @@ static void salvage_killed(struct recorder *recorder) {
         if (process && salvage(recorder, process, &death))
             processes_forget(&recorder->processes, process);
     }
-}
-
-static struct recording_state state_of(void *context, uint32_t pid) {
-    const struct recorder *recorder = context;
-    struct control_order order = control_last_order(recorder->control.page);
-    const struct watched_process *process = processes_find(&recorder->processes, pid);
-    if (!process || process->spool.version < 2)
-        return (struct recording_state){
-            order.count ? order.starts : !recorder->parts.options->settings.is_paused, order.count};
-    const struct spool_header *header = process->spool.header;
-    return (struct recording_state){header->obeyed_orders == order.count ? header->is_recording
-                                                                         : order.starts,
-                                    header->switches};
-}
-
-static bool append_samples(void *context, struct piece frame) {
-    const struct recorder *recorder = context;
-    return run_dump_append_events(recorder->parts.dump, frame);
-}
-
-static void drain_sampler(struct recorder *recorder, bool flush) {
-    if (recorder->parts.sampler)
-        sampler_drain(recorder->parts.sampler,
-                      &(struct sampler_hooks){append_samples, state_of, recorder}, flush);
 }
 
 // At the hard limit the kernel would kill `record`.
@@ -192,15 +170,7 @@ static uint64_t take_turn(struct recorder *recorder) {
     if (policy)
         due_ns = MINIMUM(due_ns, policy_take_turn(policy, view_of(recorder)));
     bool wants_snapshot = policy && snapshots_can_start(policy_snapshots(policy));
-    uint32_t orders = control_last_order(page).count;
-    if (recorder->parts.sampler) {
-        if (now_ns >= recorder->next_drain_ns || orders != recorder->orders || wants_snapshot) {
-            drain_sampler(recorder, wants_snapshot);
-            recorder->next_drain_ns = now_ns + SAMPLER_DRAIN_NS;
-        }
-        due_ns = MINIMUM(due_ns, recorder->next_drain_ns);
-    }
-    recorder->orders = orders;
+    due_ns = MINIMUM(due_ns, sampling_take_turn(&recorder->sampling, now_ns, wants_snapshot));
     if (wants_snapshot)
         snapshots_start_one(policy_snapshots(policy));
     return wants_snapshot ? now_ns : due_ns;
@@ -220,7 +190,7 @@ static void work_until_stopped(struct recorder *recorder) {
     list_processes(recorder);
     ARRAY_EACH(process, recorder->processes.all)
         visit_process(recorder, *process);
-    drain_sampler(recorder, true);
+    sampling_take_turn(&recorder->sampling, monotonic_now_ns(), true);
     if (recorder->parts.policy)
         policy_take_last_turn(recorder->parts.policy, view_of(recorder));
 }
@@ -258,6 +228,9 @@ struct recorder *recorder_start(struct recorder_parts parts) {
         error = EACCES;
     if (!error) {
         recorder->catalogs.held = parts.held;
+        recorder->sampling =
+            (struct sampling){parts.sampler, parts.dump, &recorder->processes, &recorder->control,
+                              .began_paused = parts.options->settings.is_paused};
         recorder->writer = (struct block_writer){.dump = parts.dump, .control = &recorder->control};
         offer_service(recorder);
         usual_out_of_memory = on_out_of_memory;

@@ -19,6 +19,9 @@ enum {
 // and with the ring to empty afterwards, a hook costs about this much more.
 #define HOOK_IN_PRACTICE 1.4
 
+// The recorder also reads each frame back, which costs about half as much as encoding it.
+#define READ_BACK 1.5
+
 // Skipping aims this far below the budget, or the next excerpt would overdraw the account again.
 #define AIM 0.85
 
@@ -31,7 +34,7 @@ void overhead_start(struct overhead *overhead, struct known_functions *known, do
 }
 
 static double call_cost_ns(const struct overhead *overhead) {
-    return 2 * (HOOK_IN_PRACTICE * overhead->hook_ns + overhead->encoding_ns);
+    return 2 * (HOOK_IN_PRACTICE * overhead->hook_ns + READ_BACK * overhead->encoding_ns);
 }
 
 static void begin_tallies(struct overhead *overhead) {
@@ -51,32 +54,34 @@ static struct function_tally *tally_of(struct overhead *overhead, uint32_t funct
     return &overhead->tallies.items[*place - 1];
 }
 
-static void leave(struct overhead *overhead, uint32_t ticks) {
-    struct excerpt_event entry = overhead->stack.items[--overhead->stack.count];
-    tally_of(overhead, entry.code - FIRST_ENTRY_CODE)->ticks +=
-        ticks > entry.ticks ? ticks - entry.ticks : 0;
-}
-
-// Returns the ticks of the last event.
-static uint32_t tally_excerpt(struct overhead *overhead, const struct excerpt *excerpt) {
-    uint32_t ticks = 0, previous = CODE_NONE;
+static void count_calls(struct overhead *overhead, const struct excerpt *excerpt) {
+    uint32_t previous = CODE_NONE;
     ARRAY_EACH(event, excerpt->events) {
-        ticks = event->ticks;
         if (event->code >= FIRST_ENTRY_CODE) {
-            uint32_t function = event->code - FIRST_ENTRY_CODE;
-            struct function_tally *tally = tally_of(overhead, function);
+            struct function_tally *tally = tally_of(overhead, event->code - FIRST_ENTRY_CODE);
             tally->calls++;
             tally->sure_calls += previous != CODE_RESUME && previous != CODE_CONTINUE;
-            if (!overhead->known->list.items[function].is_span)
-                ARRAY_PUSH(overhead->stack, *event);
-        } else if (leaves_a_call(event->code) && overhead->stack.count) {
-            leave(overhead, ticks);
         }
         previous = event->code;
     }
+}
+
+static void leave(struct overhead *overhead, const struct excerpt *excerpt, uint32_t ticks) {
+    struct excerpt_event entry = overhead->stack.items[--overhead->stack.count];
+    tally_of(overhead, entry.code - FIRST_ENTRY_CODE)->total_ns +=
+        ticks_to_ns(ticks > entry.ticks ? ticks - entry.ticks : 0, excerpt->facts.scale);
+}
+
+static void time_calls(struct overhead *overhead, const struct excerpt *excerpt) {
+    ARRAY_EACH(event, excerpt->events) {
+        if (leaves_a_call(event->code) && overhead->stack.count)
+            leave(overhead, excerpt, event->ticks);
+        else if (event->code >= FIRST_ENTRY_CODE &&
+                 !overhead->known->list.items[event->code - FIRST_ENTRY_CODE].is_span)
+            ARRAY_PUSH(overhead->stack, *event);
+    }
     while (overhead->stack.count)
-        leave(overhead, ticks);
-    return ticks;
+        leave(overhead, excerpt, ARRAY_LAST(excerpt->events).ticks);
 }
 
 static int by_urgency(const void *a, const void *b) {
@@ -86,10 +91,10 @@ static int by_urgency(const void *a, const void *b) {
 
 // Among functions that are too short to pay for their own hooks, the most called comes first. A
 // longer one comes later, by as much as it is longer.
-static void rank_tallies(struct overhead *overhead, uint64_t scale) {
+static void rank_tallies(struct overhead *overhead) {
     double tiny_ns = call_cost_ns(overhead) / overhead->budget;
     ARRAY_EACH(tally, overhead->tallies) {
-        double mean_ns = (double)ticks_to_ns(tally->ticks, scale) / (double)tally->calls;
+        double mean_ns = (double)tally->total_ns / (double)tally->calls;
         tally->urgency = (double)tally->calls / MAXIMUM(mean_ns, tiny_ns);
     }
     ARRAY_SORT(overhead->tallies, by_urgency);
@@ -113,9 +118,9 @@ static bool skip_until_saved(struct overhead *overhead, double excess_ns) {
     return is_done;
 }
 
-// `hook_ns` is what one of the tallied hooks added to `busy_ns`.
+// `hook_ns` is what one of the tallied hooks added to `busy_ns`. Samples have no excerpt.
 static void settle(struct overhead *overhead, struct overhead_account *account, double busy_ns,
-                   double hook_ns, uint64_t scale) {
+                   double hook_ns, const struct excerpt *excerpt) {
     double all_calls = 0, kept_ns = 0, optional_ns = 0;
     ARRAY_EACH(tally, overhead->tallies) {
         const struct known_function *function = &overhead->known->list.items[tally->function];
@@ -133,7 +138,9 @@ static void settle(struct overhead *overhead, struct overhead_account *account, 
     account->balance_ns = MINIMUM(account->balance_ns + allowed_ns - optional_ns,
                                   MAXIMUM(overhead->budget * SAVINGS_NS, FIRST_BALANCE_NS));
     if (account->balance_ns < 0 && optional_ns > allowed_ns) {
-        rank_tallies(overhead, scale);
+        if (excerpt)
+            time_calls(overhead, excerpt);
+        rank_tallies(overhead);
         bool is_done = skip_until_saved(overhead, optional_ns - AIM * allowed_ns);
         account->balance_ns = is_done ? FIRST_BALANCE_NS / 2 : 0;
     }
@@ -167,17 +174,20 @@ static struct overhead_account *account_of(struct overhead *overhead,
 
 void overhead_take_excerpt(struct overhead *overhead, const struct excerpt *excerpt) {
     const struct frame_facts *facts = &excerpt->facts;
+    if (!excerpt->events.count)
+        return;
     if (facts->hook_cost)
         overhead->hook_ns = (double)facts->hook_cost / (1 << COST_SHIFT);
     begin_tallies(overhead);
-    uint64_t wall_ns = ticks_to_ns(tally_excerpt(overhead, excerpt), facts->scale);
+    count_calls(overhead, excerpt);
+    uint64_t wall_ns = ticks_to_ns(ARRAY_LAST(excerpt->events).ticks, facts->scale);
     struct overhead_account *account = account_of(overhead, excerpt);
     double busy_ns = (double)MAXIMUM(wall_ns, facts->tick_ns) * busy_share(account, facts);
     if (account->is_open) {
         account->cpu_ns = facts->cpu_ns;
         account->wall_ns = facts->wall_ns;
     }
-    settle(overhead, account, busy_ns, HOOK_IN_PRACTICE * overhead->hook_ns, facts->scale);
+    settle(overhead, account, busy_ns, HOOK_IN_PRACTICE * overhead->hook_ns, excerpt);
 }
 
 void overhead_take_samples(struct overhead *overhead, const uint32_t *functions, size_t count,
@@ -189,7 +199,7 @@ void overhead_take_samples(struct overhead *overhead, const uint32_t *functions,
         tally->sure_calls += SURE_CALLS_PER_SAMPLE;
     }
     // A paused hook reads no clock.
-    settle(overhead, &overhead->shared, (double)busy_ns, overhead->hook_ns / 4, 0);
+    settle(overhead, &overhead->shared, (double)busy_ns, overhead->hook_ns / 4, NULL);
 }
 
 void overhead_free(struct overhead *overhead) {

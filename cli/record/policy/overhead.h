@@ -20,7 +20,7 @@ struct function_tally {
     uint32_t function;
     uint64_t calls;
     uint64_t sure_calls; // fewer, if the calls are estimated from samples
-    uint64_t ticks;      // inclusive; 0 if unknown
+    uint64_t total_ns;   // 0 if unknown
     double urgency;
 };
 

@@ -9,7 +9,8 @@
 enum {
     FRAMES_PER_TURN = 16, // so that blocks are still taken while a backlog is read
     LEAST_ROUND_NS = 5000000,
-    IDLE_ROUND_NS = 200000000,
+    IDLE_ROUND_NS = 100000000,
+    NS_PER_HOT_SAMPLE = 200 * PAUSED_SAMPLE_CALLS,
     PEEK_NS = 100000000,
     GAP_PATIENCE_NS = 1000000000,
 };
@@ -31,7 +32,7 @@ struct policy {
     unsigned frames_left; // in this turn
 
     bool has_frames, must_move_gate;
-    bool has_news; // since the last round
+    bool is_unsettled; // since the last round, something was skipped or is yet to be
     uint64_t round_gap_ns, next_forget_ns;
     struct pacing round, peek;
 };
@@ -98,14 +99,15 @@ static void take_paused_samples(struct policy *policy, struct watched_process *p
         overhead_take_samples(
             &policy->overhead, ids, kept,
             (uint64_t)PAUSED_SAMPLE_CALLS * (process->samples_seen - first) / count, busy_ns);
-    policy->has_news = true;
+    // Samples that come this fast are far over any budget.
+    policy->is_unsettled |= wall_ns < count * NS_PER_HOT_SAMPLE;
 }
 
 void policy_visit(struct policy *policy, struct watched_process *process) {
     if (policy->limits_overhead)
         take_paused_samples(policy, process);
     policy->must_move_gate |= skip_requests_post(process, &policy->known);
-    policy->has_news |= !skip_requests_are_done(process);
+    policy->is_unsettled |= !skip_requests_are_done(process);
 }
 
 static bool is_watching(const struct policy *policy) {
@@ -127,7 +129,6 @@ static bool take_frame(void *context, struct piece frame) {
             stalls_take_excerpt(&policy->stalls, &policy->excerpt, monotonic_now_ns());
         policy->frames_left -= 1;
     }
-    policy->has_news = true;
     policy->has_frames = !policy->frames_left || policy->known.skipped_count > skipped_count;
     return !policy->has_frames;
 }
@@ -165,6 +166,7 @@ static void peek_at_blocks(struct policy *policy, struct policy_view view) {
 static void spread_skips(struct policy *policy, struct policy_view view) {
     if (known_functions_announce(&policy->known, &policy->dump->encoder, run_dump_append,
                                  policy->dump)) {
+        policy->is_unsettled = true;
         ARRAY_EACH(process, view.processes->all) {
             (*process)->unposted_id = 0;
             policy->must_move_gate |= skip_requests_post(*process, &policy->known);
@@ -183,10 +185,10 @@ static void make_round(struct policy *policy, struct policy_view view) {
     }
     policy->has_frames = true;
     policy->round_gap_ns =
-        policy->has_news
+        policy->is_unsettled
             ? LEAST_ROUND_NS
             : MINIMUM(MAXIMUM(policy->round_gap_ns * 3 / 2, LEAST_ROUND_NS), IDLE_ROUND_NS);
-    policy->has_news = false;
+    policy->is_unsettled = false;
 }
 
 static void ask_for_snapshots(struct policy *policy) {

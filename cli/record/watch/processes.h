@@ -28,6 +28,14 @@ struct watched_process {
     uint64_t sampled_ns, sampled_cpu_ns;
 };
 
+// For a spool of version 2 or later. An idle process obeys an order before its next call, as of the
+// time that it was given.
+static inline bool process_is_recording(const struct watched_process *process,
+                                        struct control_order order) {
+    const struct spool_header *header = process->spool.header;
+    return header->obeyed_orders == order.count ? header->is_recording : order.starts;
+}
+
 // Starts zeroed but for `dump_path`.
 struct processes {
     const char *dump_path;
