@@ -11,6 +11,7 @@
 #include "cli/record/review.h"
 #include "cli/record/stand_in.h"
 #include "cli/record/ticker.h"
+#include "cli/record/unreached.h"
 
 enum { DEFAULT_TICK_NS = 200000 };
 
@@ -23,6 +24,7 @@ struct recording {
     struct name_rules rules;
     struct recorder_parts parts;
     struct recorder *recorder;
+    int socket_for_unreached;
 };
 
 static void start_ticker(struct recording *recording) {
@@ -81,6 +83,7 @@ static void finish_dump(struct recording *recording, bool has_started) {
     stop_recorder(recording);
     if (recording->parts.policy)
         finish_snapshots(recording, policy_snapshots(recording->parts.policy));
+    unreached_report(recording->socket_for_unreached, dump);
     run_dump_salvage(dump);
     struct review review = {dump, &recording->rules, recording->parts.held};
     if (has_started)
@@ -94,6 +97,7 @@ static void record(struct recording *recording) {
     bool is_file = recording->dump.file.is_regular;
     if (is_file) {
         launch_tell_of_loss(&recording->launch, &recording->dump);
+        recording->socket_for_unreached = unreached_listen(&recording->dump);
         start_ticker(recording);
         start_recorder(recording);
     }

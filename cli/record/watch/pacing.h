@@ -12,6 +12,7 @@ enum { BUSY_WORK_SHARE = 20, IDLE_WORK_SHARE = 200 };
 struct pacing {
     uint64_t due_ns;
     uint64_t began_ns, began_cpu_ns;
+    uint64_t cost_ns; // of the last time
 };
 
 static inline uint64_t monotonic_now_ns(void) {
@@ -33,7 +34,10 @@ static inline bool pacing_begin(struct pacing *pacing, uint64_t now_ns) {
     return true;
 }
 
+// One slow turn, as when a large module is read, must not put the next one off for long.
 static inline void pacing_end(struct pacing *pacing, uint64_t least_gap_ns, uint64_t share) {
     uint64_t cost_ns = thread_cpu_now_ns() - pacing->began_cpu_ns;
-    pacing->due_ns = pacing->began_ns + MAXIMUM(least_gap_ns, share * cost_ns);
+    pacing->due_ns =
+        pacing->began_ns + MAXIMUM(least_gap_ns, share * MINIMUM(cost_ns, pacing->cost_ns));
+    pacing->cost_ns = cost_ns;
 }
