@@ -1,12 +1,12 @@
 #include "libraw/os/clock.h"
 
 #include <string.h>
+#include <sys/prctl.h>
 
 #define CLOCK_SOURCES "/sys/devices/system/clocksource/clocksource0/"
 
 #if defined(__x86_64__)
 #include <cpuid.h>
-#include <sys/prctl.h>
 
 #define COUNTER_NAME "tsc\n"
 

@@ -28,9 +28,13 @@ struct program {
     };
 };
 
-static bool can_run(const char *path, struct stat *status) {
-    return KERNEL(SYS_newfstatat, AT_FDCWD, path, status, 0) == 0 && S_ISREG(status->st_mode) &&
-           KERNEL(SYS_faccessat, AT_FDCWD, path, X_OK) == 0;
+static bool is_plain_file(const char *path, struct stat *status) {
+    return KERNEL(SYS_newfstatat, AT_FDCWD, path, status, 0) == 0 && S_ISREG(status->st_mode);
+}
+
+static bool can_run(const char *path) {
+    return KERNEL(SYS_faccessat, AT_FDCWD, path, X_OK) == 0 &&
+           is_plain_file(path, &(struct stat){0});
 }
 
 bool program_find(struct path *path, const char *name, const char *search_path) {
@@ -42,7 +46,7 @@ bool program_find(struct path *path, const char *name, const char *search_path) 
             pack_byte(&text, (uint8_t)*at);
         pack_text(&text, packer_size(&text) ? "/" : "");
         pack_text(&text, name);
-        if (can_run(packer_text(&text), &(struct stat){0}))
+        if (can_run(packer_text(&text)))
             return true;
         if (!*at)
             return false;
@@ -56,7 +60,7 @@ static bool read_at(const struct program *program, void *bytes, size_t size, uin
 static bool open_elf(struct program *program, struct path *path) {
     for (int depth = 0; depth < MAX_SCRIPT_DEPTH; depth++) {
         *program = (struct program){0};
-        if (!can_run(path->text, &program->status) ||
+        if (!is_plain_file(path->text, &program->status) ||
             (program->fd = kernel_open(path->text, O_RDONLY)) < 0)
             return false;
         read_at(program, program->line, sizeof program->line - 1, 0);
@@ -170,7 +174,7 @@ static struct program_verdict find_obstacle(const struct program *program, const
 
 struct program_verdict program_examine(struct path *path, const char *runtime) {
     struct program program;
-    if (!open_elf(&program, path))
+    if (!can_run(path->text) || !open_elf(&program, path))
         return (struct program_verdict){0};
     struct program_verdict verdict = find_obstacle(&program, runtime);
     bool is_privileged = gains_privileges(&program);
@@ -186,8 +190,7 @@ bool program_hides_own_hooks(struct path *path) {
     struct program program;
     if (!open_elf(&program, path))
         return false;
-    bool hides = !find_obstacle(&program, NULL).obstacle &&
-                 !search_symbols(&program, DYNAMIC_SYMBOLS) &&
+    bool hides = !search_symbols(&program, DYNAMIC_SYMBOLS) &&
                  search_symbols(&program, OTHER_SYMBOLS) == HAS_HOOKS;
     kernel_close(program.fd);
     return hides;

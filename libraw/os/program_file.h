@@ -1,7 +1,9 @@
 // What a program's file tells, before it runs, of whether a preloaded runtime can record it.
 #pragma once
 
-#include "libraw/config/dump_path.h"
+#include <stdbool.h>
+
+#include "libraw/os/path.h"
 
 struct program_verdict {
     const char *obstacle; // NULL, or a clause for the user: "it is linked statically"
@@ -16,6 +18,6 @@ bool program_find(struct path *path, const char *name, const char *search_path);
 // preloaded, or NULL if that is not known. What cannot be read counts as having no obstacle.
 struct program_verdict program_examine(struct path *path, const char *runtime);
 
-// Whether the program defines hooks and keeps them to itself, which the runtime cannot see. This
-// may read all of its symbols.
+// Whether a dynamically linked program, or a library, defines hooks and keeps them to itself, which
+// the runtime cannot see. This may read all of its symbols.
 bool program_hides_own_hooks(struct path *path);

@@ -154,7 +154,7 @@ def test_a_static_program_with_the_runtime_raises_no_alarm(work):
 def test_a_program_with_hooks_of_its_own_is_named(work, child):
     work.compile(CHILD, work.write("hooks.c", OWN_HOOKS))
     work.fprof("record", "sh", "-c", f"./program; {child}")
-    assert "./program has its own hooks" in work.profile().warnings
+    assert "/program has its own hooks" in work.profile().warnings
 
 
 def test_a_program_that_hides_its_own_hooks_is_named(work):

@@ -12,6 +12,10 @@ PLUGIN = """
     void run(void) { if (!setjmp(buffer)) NAME(); after(); }
 """
 SIMPLE = "static void NAME(void) {} void run(void) { NAME(); }"
+HOOKS = """
+    __attribute__((no_instrument_function)) void __cyg_profile_func_enter(void *f, void *s) {}
+    __attribute__((no_instrument_function)) void __cyg_profile_func_exit(void *f, void *s) {}
+"""
 STARTED = "__attribute__((constructor)) static void start(void) {}"
 
 
@@ -44,6 +48,24 @@ def test_with_a_dependency(work, loader, how, hooks):
     work.fprof("record", loader, how, outer, outer)
     profile = work.profile()
     assert (profile.paths(), profile.warnings) == ({"run": 2, "run;inner": 2}, "")
+
+
+@pytest.mark.parametrize("how", ["plain", "deep", "namespace"])
+def test_hooks_that_come_with_a_plugin_give_way(work, loader, how):
+    tracer = build(work, "tracer", source=HOOKS)
+    plugins = build(work, "alpha", source=SIMPLE + HOOKS), build(work, "bravo", tracer)
+    work.fprof("record", loader, how, *plugins)
+    profile = work.profile()
+    assert (profile.calls(), profile.warnings) == ({"run": 2, "alpha": 1, "bravo": 1}, "")
+
+
+@pytest.mark.parametrize("flag", ["-Wl,-Bsymbolic", "-Wl,--version-script=only_run"])
+def test_a_plugin_that_is_linked_to_its_own_hooks_is_named(work, loader, flag):
+    work.write("only_run", "{ global: run; local: *; };")
+    plugins = build(work, "alpha", flag, source=SIMPLE + HOOKS), build(work, "bravo")
+    work.fprof("record", loader, "plain", *plugins)
+    (warning,) = work.profile().warnings.splitlines()
+    assert "alpha.so has its own hooks" in warning
 
 
 def test_constructors_in_a_namespace_are_said_to_be_missing(work, loader):

@@ -47,6 +47,27 @@ void imports_visit(const struct loaded_module *module, import_visitor *visit, vo
     visit_table(module, DT_RELA, DT_RELASZ, dynamic_value(module, DT_RELACOUNT), visit, context);
 }
 
+uintptr_t exported_address(const struct loaded_module *module, const char *name) {
+    const struct {
+        uint32_t bucket_count, first_symbol, filter_words, filter_shift;
+        uint64_t filter[];
+    } *table = dynamic_table(module, DT_GNU_HASH);
+    if (!table || !table->bucket_count)
+        return 0;
+    const Elf64_Sym *symbols = dynamic_table(module, DT_SYMTAB);
+    const char *names = dynamic_table(module, DT_STRTAB);
+    const uint32_t *buckets = (const uint32_t *)(table->filter + table->filter_words);
+    const uint32_t *chains = buckets + table->bucket_count;
+    uint32_t hash = 5381;
+    for (const char *at = name; *at; at++)
+        hash = hash * 33 + (uint8_t)*at;
+    for (uint32_t i = buckets[hash % table->bucket_count]; i;
+         i = chains[i - table->first_symbol] & 1 ? 0 : i + 1)
+        if (symbols[i].st_shndx != SHN_UNDEF && strcmp(names + symbols[i].st_name, name) == 0)
+            return module->bias + symbols[i].st_value;
+    return 0;
+}
+
 bool import_is_hook(const char *name) {
     return strcmp(name, "__cyg_profile_func_enter") == 0 ||
            strcmp(name, "__cyg_profile_func_exit") == 0 ||

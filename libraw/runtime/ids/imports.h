@@ -23,5 +23,8 @@ bool imports_include_runtime(const struct loaded_module *module);
 // Points the slot at another function, even if the loader has made it read-only.
 bool import_redirect(const struct loaded_module *module, void **slot, void *function);
 
+// The address of what the module itself exports under that name, or 0.
+uintptr_t exported_address(const struct loaded_module *module, const char *name);
+
 // The value of an entry of the dynamic section, or 0.
 uint64_t dynamic_value(const struct loaded_module *module, int64_t tag);

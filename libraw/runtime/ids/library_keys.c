@@ -60,7 +60,7 @@ void library_keys_forget_between(uintptr_t start, uintptr_t end, key_forgetter *
 // It reads nothing of the library, which another thread may be unloading.
 static bool is_unmapped(const struct key_list *list, const uintptr_t *range) {
     (void)range;
-    return KERNEL(SYS_mincore, list->start, 1, &(char){0}) == -ENOMEM;
+    return KERNEL(SYS_madvise, list->start, 1, MADV_WILLNEED) == -ENOMEM;
 }
 
 void library_keys_forget_unloaded(key_forgetter *forget) {

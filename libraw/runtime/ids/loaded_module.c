@@ -3,7 +3,6 @@
 #include <sys/auxv.h>
 #include <sys/stat.h>
 
-#include "libraw/config/dump_path.h"
 #include "libraw/format/encoder.h"
 #include "libraw/os/clock.h"
 #include "libraw/runtime/ids/id_table.h"
@@ -91,37 +90,45 @@ bool loaded_module_find(uintptr_t address, struct loaded_module *module) {
 
 struct mapped_file {
     uintptr_t address;
-    struct path path;
+    struct path *path; // NULL if it is not wanted
     bool is_deleted;
 };
 
 static bool note_file(void *context, const struct mapping *mapping) {
     struct mapped_file *file = context;
     if (file->address >= mapping->start && file->address < mapping->end) {
-        path_join(&file->path, mapping->path, "");
+        if (file->path && *mapping->path)
+            path_join(file->path, mapping->path, "");
         file->is_deleted = mapping->is_deleted;
     }
     return file->address >= mapping->end;
 }
 
-void loaded_module_pack(const struct loaded_module *module, struct packer *packer) {
+void loaded_module_path(const struct loaded_module *module, struct path *path) {
+    path_join(path, module->is_program ? (char *)getauxval(AT_EXECFN) ?: "" : module->name, "");
     // The kernel's name for the file is absolute, whatever the directory was when it was opened.
-    struct mapped_file file = {.address = module->address};
-    if (*module->name != '/' || !module->build_id_size)
-        mappings_visit(note_file, &file);
-    if (*module->name == '/' || !*file.path.text)
-        path_join(&file.path,
-                  module->is_program ? (char *)getauxval(AT_EXECFN) ?: "" : module->name, "");
-    struct module_identity identity = {.path = file.path.text,
-                                       .build_id = module->build_id,
-                                       .build_id_size = module->build_id_size};
+    if (*module->name != '/')
+        mappings_visit(note_file, &(struct mapped_file){module->address, path});
+}
+
+static void identify_by_file(struct module_identity *identity, uintptr_t address) {
+    struct mapped_file file = {address};
     struct stat status = {0};
-    if (!module->build_id_size && file.is_deleted) {
-        identity.file_size = identity.mtime_ns = 1; // whatever is there now must not match
-    } else if (!module->build_id_size &&
-               KERNEL(SYS_newfstatat, AT_FDCWD, file.path.text, &status, 0) == 0) {
-        identity.file_size = (uint64_t)status.st_size;
-        identity.mtime_ns = timespec_ns(status.st_mtim);
+    mappings_visit(note_file, &file);
+    if (file.is_deleted) {
+        identity->file_size = identity->mtime_ns = 1; // whatever is there now must not match
+    } else if (KERNEL(SYS_newfstatat, AT_FDCWD, identity->path, &status, 0) == 0) {
+        identity->file_size = (uint64_t)status.st_size;
+        identity->mtime_ns = timespec_ns(status.st_mtim);
     }
+}
+
+void loaded_module_pack(const struct loaded_module *module, struct packer *packer) {
+    struct path path;
+    loaded_module_path(module, &path);
+    struct module_identity identity = {
+        .path = path.text, .build_id = module->build_id, .build_id_size = module->build_id_size};
+    if (!module->build_id_size)
+        identify_by_file(&identity, module->address);
     pack_module(packer, &identity);
 }

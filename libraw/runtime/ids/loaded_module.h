@@ -4,6 +4,7 @@
 #include <elf.h>
 
 #include "libraw/format/packer.h"
+#include "libraw/os/path.h"
 
 struct loaded_module {
     uint64_t key; // differs between modules that could be told apart without a system call
@@ -23,6 +24,9 @@ bool loaded_module_find(uintptr_t address, struct loaded_module *module);
 static inline bool loaded_module_holds(const struct loaded_module *module, uintptr_t address) {
     return address >= module->start && address < module->end;
 }
+
+// Absolute, unless there is no /proc.
+void loaded_module_path(const struct loaded_module *module, struct path *path);
 
 // Packs the module as records hold it.
 void loaded_module_pack(const struct loaded_module *module, struct packer *packer);

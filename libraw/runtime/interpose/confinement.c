@@ -113,7 +113,7 @@ void fprof_internal_before_system_call(long number, const long arguments[6]) {
     else if (number == SYS_clone && (first & (CLONE_VM | CLONE_VFORK | CLONE_SETTLS)) == CLONE_VM)
         halt(BY_CLONE);
     // Such a filter is put on all threads at once, and one may be just past our check.
-    if (number == SYS_seccomp && filter && second & SECCOMP_FILTER_FLAG_TSYNC)
+    if (number == SYS_seccomp && filter && (unsigned)second & SECCOMP_FILTER_FLAG_TSYNC)
         halt_wait_for_threads();
 }
 

@@ -10,11 +10,13 @@
 #include "libraw/runtime/ids/library_keys.h"
 #include "libraw/runtime/ids/module_header.h"
 #include "libraw/runtime/ids/registry.h"
+#include "libraw/runtime/interpose/own_hooks.h"
 #include "libraw/runtime/interpose/real_functions.h"
+#include "libraw/runtime/process/inheritance.h"
 #include "libraw/runtime/process/lone_notice.h"
 #include "libraw/runtime/thread/slow_path.h"
 
-static bool has_started, are_loads_seen, program_has_archive;
+static bool has_started, are_loads_seen, is_archive_in_charge;
 static _Atomic bool any_has_hooks;
 
 bool library_loads_are_seen(void) {
@@ -31,14 +33,15 @@ bool process_has_hooks(void) {
 }
 
 static void tell(enum notice_kind kind, const struct loaded_module *module, const char *reason) {
-    const char *path = module->is_program ? (const char *)getauxval(AT_EXECFN) : module->name;
+    struct path path;
+    loaded_module_path(module, &path);
     lone_notice_write(&(struct notice_facts){
-        .kind = kind, .pid = (uint32_t)KERNEL(SYS_getpid), .subject = path, .reason = reason});
+        .kind = kind, .pid = (uint32_t)KERNEL(SYS_getpid), .subject = path.text, .reason = reason});
 }
 
 struct rebinding {
     const struct loaded_module *library;
-    bool has_hooks, is_in_own_namespace, has_failed;
+    bool has_hooks, imports_hooks, is_in_own_namespace, has_failed;
 };
 
 // A slot that is bound lazily leads back into its library until the first call.
@@ -58,10 +61,11 @@ static bool bypasses_wrapper(const struct rebinding *rebinding, const struct imp
 static void rebind(void *context, const struct import *import) {
     struct rebinding *rebinding = context;
     bool is_hook = import_is_hook(import->name);
+    rebinding->imports_hooks |= is_hook;
     if ((!is_hook && !bypasses_wrapper(rebinding, import)) || is_in_runtime(*import->slot))
         return;
     void *function = dlsym(RTLD_DEFAULT, import->name);
-    if (is_in_runtime(function) || (is_hook && program_has_archive && function))
+    if (is_in_runtime(function) || (is_hook && is_archive_in_charge && function))
         rebinding->has_failed |=
             !import_redirect(rebinding->library, import->slot, function) && is_hook;
 }
@@ -78,11 +82,14 @@ void library_welcome(uintptr_t address, bool is_in_own_namespace) {
         return;
     if (library_keys_exist())
         slow_path(forget_addresses, &library);
-    struct rebinding rebinding = {&library, imports_include_runtime(&library), is_in_own_namespace};
+    struct rebinding rebinding = {&library, imports_include_runtime(&library),
+                                  .is_in_own_namespace = is_in_own_namespace};
     any_has_hooks |= rebinding.has_hooks;
     imports_visit(&library, rebind, &rebinding);
     if (rebinding.has_failed)
         tell(NOTICE_FOREIGN_HOOKS, &library, "its table of functions cannot be written");
+    else if (!rebinding.imports_hooks && inheritance()->dump && library_calls_own_hooks(&library))
+        tell(NOTICE_FOREIGN_HOOKS, &library, NULL);
     // Each library has one initializer from its start-up code.
     if (is_in_own_namespace && rebinding.has_hooks &&
         dynamic_value(&library, DT_INIT_ARRAYSZ) > sizeof(void *))
@@ -97,23 +104,6 @@ void __gmon_start__(void) {
         library_welcome((uintptr_t)__builtin_return_address(0), false);
 }
 
-// Every release of the archive reads this variable, and so has its name, stripped or not.
-static bool has_archive(const struct loaded_module *program) {
-    static const char name[] = "FPROF_RUN";
-    for (size_t i = program->segment_count; i--;) {
-        const Elf64_Phdr *segment = &program->segments[i];
-        if (segment->p_type != PT_LOAD || (segment->p_flags & (PF_R | PF_W)) != PF_R ||
-            segment->p_filesz < sizeof name)
-            continue;
-        const char *at = (const char *)(program->bias + segment->p_vaddr);
-        for (const char *end = at + segment->p_filesz - sizeof name + 1;
-             (at = memchr(at, *name, (size_t)(end - at))); at++)
-            if (memcmp(at, name, sizeof name) == 0)
-                return true;
-    }
-    return false;
-}
-
 void library_load_start(void) {
     if (!is_glibc())
         return;
@@ -121,9 +111,9 @@ void library_load_start(void) {
     are_loads_seen = is_in_runtime(dlsym(RTLD_DEFAULT, "__gmon_start__"));
     void *hook = dlsym(RTLD_DEFAULT, "__cyg_profile_func_enter");
     struct loaded_module owner = module_at(hook);
-    program_has_archive = owner.is_program && has_archive(&owner);
+    is_archive_in_charge = owner.is_program && program_has_archive(&owner);
     bool is_preloaded_first = owner.start && are_loads_seen && !is_in_runtime(hook);
-    if (owner.is_program ? !program_has_archive : is_preloaded_first && process_has_hooks())
+    if (owner.is_program ? !is_archive_in_charge : is_preloaded_first && process_has_hooks())
         tell(NOTICE_FOREIGN_HOOKS, &owner, NULL);
 }
 

@@ -187,7 +187,8 @@ static void start(const char *path, enum dump_claim claim) {
     process_describe();
     session.sink.file.max_size = process.settings.max_size;
     session.sink.file.keep_last = process.settings.keep_last;
-    if ((session.error = sink_open(&session.sink, path, claim, &process.facts)))
+    session.error = sink_open(&session.sink, path, claim, &process.facts);
+    if (session.error)
         return;
     session.serial = ++session.last_serial;
     start_timer();
