@@ -39,12 +39,6 @@ struct piece encode_run(struct encoder *encoder, const struct run_facts *run);
 struct piece encode_process_record(struct encoder *encoder, const struct process_facts *process,
                                    struct catalog_view catalog, uint64_t frames_before);
 
-static inline struct piece encode_process(struct encoder *encoder,
-                                          const struct process_facts *process,
-                                          struct catalog_view catalog) {
-    return encode_process_record(encoder, process, catalog, 0);
-}
-
 // Encodes the events in the block, which its thread may be adding to, under `facts`.
 struct piece encode_events(struct encoder *encoder, const struct process_facts *process,
                            const struct frame_facts *facts, const struct spool_block *block,

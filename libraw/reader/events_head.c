@@ -64,14 +64,28 @@ uint32_t span_add(struct dump *dump, const void *packed, size_t size) {
     return find_span(dump, dump, packed, size);
 }
 
-static uint32_t unpack_entry(const struct events_head *head, struct unpacker *bytes,
+// Each frame lists much the same functions as the last, and looking them up is most of opening.
+static uint32_t find_cached(struct events_head *head, const struct dump *dump, struct dump *growing,
+                            uint32_t module, uint64_t address) {
+    uint32_t *recent =
+        &head->recent[(address + module) * UINT64_C(0x9e3779b97f4a7c15) >> (64 - RECENT_BITS)];
+    if (*recent && *recent < dump->functions.count &&
+        dump->functions.items[*recent].address == address &&
+        dump->functions.items[*recent].module == module)
+        return *recent;
+    uint32_t index = find_function(dump, growing, module, address);
+    *recent = index == NO_INDEX ? 0 : index;
+    return index;
+}
+
+static uint32_t unpack_entry(struct events_head *head, struct unpacker *bytes,
                              const struct dump *dump, struct dump *growing) {
     uint32_t tag = unpack_at_most(bytes, (uint32_t)head->modules.count + FIRST_MODULE_TAG - 1);
     if (tag != TAG_SPAN) {
         uint64_t address = unpack_varint(bytes);
         uint32_t module =
             tag == TAG_NO_MODULE ? NO_INDEX : head->modules.items[tag - FIRST_MODULE_TAG];
-        return bytes->failed ? NO_INDEX : find_function(dump, growing, module, address);
+        return bytes->failed ? NO_INDEX : find_cached(head, dump, growing, module, address);
     }
     const uint8_t *start = bytes->at;
     unpack_string(bytes, MAX_LABEL_BYTES);

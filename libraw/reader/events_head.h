@@ -8,7 +8,9 @@
 // 146 years: far above any real clock, and low enough that no sum of times overflows.
 #define MAX_TIME_NS (UINT64_C(1) << 62)
 
-// Starts zeroed, and keeps its arrays from one frame to the next. Strings point into the record.
+enum { RECENT_BITS = 12 };
+
+// Starts zeroed, and serves all frames of one dump. Strings point into the record.
 struct events_head {
     uint64_t process_key;
     uint32_t pid, thread_key, tid, track_pid, track_tid;
@@ -21,9 +23,10 @@ struct events_head {
     bool has_lows; // the first release did not store them
     struct frame_lows lows;
     ARRAY(uint32_t) modules;
-    ARRAY(uint32_t) functions;       // for each entry code, less FIRST_ENTRY_CODE
-    ARRAY(uint32_t) stack;           // the innermost functions
-    ARRAY(struct stored_span) spans; // with functions for ids
+    ARRAY(uint32_t) functions;         // for each entry code, less FIRST_ENTRY_CODE
+    ARRAY(uint32_t) stack;             // the innermost functions
+    ARRAY(struct stored_span) spans;   // with functions for ids
+    uint32_t recent[1 << RECENT_BITS]; // functions by a hash of their place; 0 for none
 };
 
 // `growing` is `dump` while it is being opened, and gains the modules and functions that are new.

@@ -4,19 +4,14 @@
 #include <zstd.h>
 #include <zstd_errors.h>
 
-#include "libraw/format/compressor.h"
-#include "libraw/format/head_checksum.h"
-
 enum {
     READ_BYTES = 64 << 10,
-    MIN_SKIMMED_BYTES = 2048, // a smaller record inflates as fast as its head
     FRAME_SLACK_BYTES = 1024,
     CHECKSUM_FLAG = 1 << 2, // in the byte after the magic
 };
 
-// The bytes from `offset` on: at least `wanted`, unless the source ends first.
-static struct piece bytes_at(struct inflater *inflater, const struct source *source,
-                             uint64_t offset, size_t wanted) {
+struct piece inflater_read(struct inflater *inflater, const struct source *source, uint64_t offset,
+                           size_t wanted) {
     if (source->memory)
         return (struct piece){source->memory + offset, source->size - offset};
     wanted = MINIMUM(wanted, source->size - offset);
@@ -39,7 +34,7 @@ static struct piece bytes_at(struct inflater *inflater, const struct source *sou
 static struct piece frame_at(struct inflater *inflater, const struct source *source,
                              uint64_t offset, size_t limit) {
     for (size_t wanted = MAX_HEADER_BYTES;;) {
-        struct piece bytes = bytes_at(inflater, source, offset, wanted);
+        struct piece bytes = inflater_read(inflater, source, offset, wanted);
         size_t size = ZSTD_findFrameCompressedSize(bytes.bytes, MINIMUM(bytes.size, limit));
         if (!ZSTD_isError(size))
             return (struct piece){bytes.bytes, size};
@@ -50,23 +45,22 @@ static struct piece frame_at(struct inflater *inflater, const struct source *sou
     }
 }
 
-static ZSTD_DCtx *context_of(struct inflater *inflater) {
+ZSTD_DCtx *inflater_context(struct inflater *inflater) {
     return inflater->context = inflater->context ?: checked(ZSTD_createDCtx());
 }
 
 // Returns whether the frame is intact, and holds just `size` bytes.
 static bool inflate(struct inflater *inflater, struct piece frame, void *content, size_t size) {
     size_t result =
-        ZSTD_decompressDCtx(context_of(inflater), content, size, frame.bytes, frame.size);
+        ZSTD_decompressDCtx(inflater_context(inflater), content, size, frame.bytes, frame.size);
     return !ZSTD_isError(result) && result == size;
 }
 
-static bool is_padding(uint32_t magic) {
+bool magic_is_padding(uint32_t magic) {
     return (magic & ZSTD_MAGIC_SKIPPABLE_MASK) == ZSTD_MAGIC_SKIPPABLE_START;
 }
 
-// The inflated size that a zstd header states, or 0 if no record could have such a header.
-static size_t claimed_size(struct piece header) {
+size_t frame_claimed_size(struct piece header) {
     const uint32_t magic = ZSTD_MAGICNUMBER;
     if (header.size <= sizeof magic || memcmp(header.bytes, &magic, sizeof magic) != 0 ||
         !(((const uint8_t *)header.bytes)[sizeof magic] & CHECKSUM_FLAG))
@@ -83,12 +77,12 @@ static size_t frame_size_limit(size_t content_size) {
 bool inflate_record(struct inflater *inflater, const struct source *source, uint64_t offset,
                     byte_array *content, struct record *record) {
     *record = (struct record){0};
-    struct piece header = bytes_at(inflater, source, offset, MAX_HEADER_BYTES);
-    size_t size = inflater->claimed_bytes = claimed_size(header);
+    struct piece header = inflater_read(inflater, source, offset, MAX_HEADER_BYTES);
+    size_t size = inflater->claimed_bytes = frame_claimed_size(header);
     uint32_t padding[2]; // the magic and the size
     if (!size && header.size >= sizeof padding) {
         memcpy(padding, header.bytes, sizeof padding);
-        if (!is_padding(padding[0]))
+        if (!magic_is_padding(padding[0]))
             return false;
         record->frame_size = sizeof padding + padding[1];
         return padding[1] <= MAX_RECORD_BYTES && record->frame_size <= source->size - offset;
@@ -112,59 +106,17 @@ bool inflate_record(struct inflater *inflater, const struct source *source, uint
     return prefix.magic == FORMAT_MAGIC && prefix.version && !record->head.failed;
 }
 
-// zstd inflates no further block once the output is full.
-static bool inflate_next(ZSTD_DCtx *context, ZSTD_inBuffer *input, void *bytes, size_t size) {
-    ZSTD_outBuffer output = {bytes, size, 0};
-    return !ZSTD_isError(ZSTD_decompressStream(context, &output, input)) && output.pos == size;
-}
-
-static bool ends_at_a_frame(struct inflater *inflater, const struct source *source, uint64_t end) {
-    uint32_t magic = 0;
-    struct piece next = bytes_at(inflater, source, end, sizeof magic);
-    if (next.size >= sizeof magic)
-        memcpy(&magic, next.bytes, sizeof magic);
-    return magic == ZSTD_MAGICNUMBER || is_padding(magic);
-}
-
-bool inflate_head(struct inflater *inflater, const struct source *source, uint64_t offset,
-                  byte_array *content, struct record *record) {
-    size_t size = claimed_size(bytes_at(inflater, source, offset, MAX_HEADER_BYTES));
-    if (size < MIN_SKIMMED_BYTES)
-        return false;
-    struct piece frame = frame_at(inflater, source, offset, frame_size_limit(size));
-    ZSTD_DCtx *context = context_of(inflater);
-    ZSTD_inBuffer input = {frame.bytes, frame.size, 0};
-    struct record_prefix prefix;
-    uint32_t checksum;
-    if (ZSTD_isError(ZSTD_DCtx_reset(context, ZSTD_reset_session_only)) ||
-        !inflate_next(context, &input, &prefix, sizeof prefix) || prefix.magic != FORMAT_MAGIC ||
-        prefix.kind != RECORD_EVENTS || prefix.version != record_version(RECORD_EVENTS) ||
-        prefix.head_size <= sizeof checksum || prefix.head_size > size)
-        return false;
-    ARRAY_RESERVE(*content, prefix.head_size);
-    // With no more input, zstd cannot go on to the body's block when the head's is used up.
-    if (!inflate_next(context, &(ZSTD_inBuffer){0}, content->items, prefix.head_size))
-        return false;
-    size_t checked_size = prefix.head_size - sizeof checksum;
-    memcpy(&checksum, content->items + checked_size, sizeof checksum);
-    *record = (struct record){frame.size, prefix.version, prefix.kind,
-                              .head = unpacker_over(content->items, prefix.head_size)};
-    // A frame that was cut short claims bytes of those after it, and so ends in the middle of one.
-    return checksum == head_checksum(content->items, checked_size) &&
-           ends_at_a_frame(inflater, source, offset + frame.size);
-}
-
 bool inflater_is_torn(struct inflater *inflater, const struct source *source, uint64_t offset,
                       uint64_t size) {
     const uint32_t magic = ZSTD_MAGICNUMBER;
-    struct piece header = bytes_at(inflater, source, offset, MAX_HEADER_BYTES);
+    struct piece header = inflater_read(inflater, source, offset, MAX_HEADER_BYTES);
     if (size < MAX_HEADER_BYTES)
         return header.size >= size &&
                memcmp(header.bytes, &magic, MINIMUM(size, sizeof magic)) == 0;
-    size_t claimed = claimed_size(header);
+    size_t claimed = frame_claimed_size(header);
     if (!claimed || size > frame_size_limit(claimed))
         return false;
-    struct piece bytes = bytes_at(inflater, source, offset, size);
+    struct piece bytes = inflater_read(inflater, source, offset, size);
     size_t result = ZSTD_findFrameCompressedSize(bytes.bytes, MINIMUM(bytes.size, size));
     return ZSTD_getErrorCode(result) == ZSTD_error_srcSize_wrong;
 }
@@ -179,7 +131,7 @@ uint64_t inflater_find_frame(struct inflater *inflater, const struct source *sou
                              uint64_t limit) {
     const uint32_t magic = ZSTD_MAGICNUMBER;
     while (from < limit) {
-        struct piece bytes = bytes_at(inflater, source, from, sizeof magic);
+        struct piece bytes = inflater_read(inflater, source, from, sizeof magic);
         if (bytes.size < sizeof magic)
             break;
         const uint8_t *found = memmem(bytes.bytes, bytes.size, &magic, sizeof magic);

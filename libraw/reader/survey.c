@@ -2,6 +2,7 @@
 
 #include "libraw/reader/cpu_index.h"
 #include "libraw/reader/ordering.h"
+#include "libraw/reader/skim.h"
 
 // Searching past damage tries every place that looks like a frame. After an accident that costs
 // about as much as reading the file, but crafted frames could make it cost any amount.

@@ -26,6 +26,8 @@ static inline void unpacker_fail(struct unpacker *unpacker) {
 
 static inline uint64_t unpack_varint(struct unpacker *unpacker) {
     uint64_t value = 0;
+    if (unpacker->at < unpacker->end && *unpacker->at < 0x80)
+        return *unpacker->at++;
     for (int shift = 0; shift < 64 && unpacker->at < unpacker->end; shift += 7) {
         uint8_t byte = *unpacker->at++;
         value |= (uint64_t)(byte & 0x7f) << shift;
