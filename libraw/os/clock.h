@@ -5,21 +5,9 @@
 #include <stdbool.h>
 #include <time.h>
 
-#include "libraw/format/format.h"
 #include "libraw/os/kernel.h"
 
 #define NS_PER_SECOND UINT64_C(1000000000)
-
-// The sampled clock: a file beside the spools, into which `record` keeps storing the time.
-#define TICKER_FILE "/ticker"
-#define TICKER_STOPPED UINT64_MAX
-
-struct ticker_page {
-    _Atomic uint64_t ticks;
-    uint32_t tick_ns;
-    uint32_t clock_source;
-    _Atomic bool has_failed; // it stopped before `record` was done with it
-};
 
 static inline uint64_t counter_read(void) {
 #if defined(__x86_64__)
@@ -47,5 +35,3 @@ bool counter_is_sound(void);
 
 // In how many ticks at a time the counter moves.
 uint32_t counter_step(void);
-
-enum clock_source clock_source_choose(void);

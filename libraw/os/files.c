@@ -1,6 +1,7 @@
 #include "libraw/os/files.h"
 
 #include <dirent.h>
+#include <linux/btrfs.h>
 #include <linux/fs.h>
 #include <linux/magic.h>
 #include <sys/statfs.h>
@@ -80,14 +81,21 @@ bool file_is_on_overlay(int fd) {
 
 // btrfs needs new space each time a page is written again, unless told not to copy on write. An
 // overlay may lie on btrfs, and passes the flag on.
-void file_prepare_for_mapping(int fd) {
+int file_prepare_for_mapping(int fd) {
     uint32_t system = file_system_of(fd);
+    // A page also needs room for metadata, which is not kept apart on a btrfs made with --mixed.
+    struct btrfs_ioctl_feature_flags features = {0};
+    if (system == BTRFS_SUPER_MAGIC)
+        KERNEL(SYS_ioctl, fd, BTRFS_IOC_GET_FEATURES, &features);
+    if (features.incompat_flags & BTRFS_FEATURE_INCOMPAT_MIXED_GROUPS)
+        return -EOPNOTSUPP;
     int flags = 0;
     if ((system == BTRFS_SUPER_MAGIC || system == OVERLAYFS_SUPER_MAGIC) &&
         KERNEL(SYS_ioctl, fd, FS_IOC_GETFLAGS, &flags) == 0) {
         flags = (flags | FS_NOCOW_FL) & ~(FS_COMPR_FL | FS_NOCOMP_FL);
         KERNEL(SYS_ioctl, fd, FS_IOC_SETFLAGS, &flags);
     }
+    return 0;
 }
 
 int file_reserve(int fd, uint64_t offset, size_t size) {
@@ -107,7 +115,12 @@ int file_ensure_page(int fd) {
         return 0;
     if (kernel_limit(RLIMIT_FSIZE) < 2 * sizeof zeros)
         return -EFBIG;
-    file_prepare_for_mapping(fd);
+    int error = file_prepare_for_mapping(fd);
+    if (error)
+        return error;
+    long result = KERNEL(SYS_fallocate, fd, 0, 0, sizeof zeros);
+    if (result != -EOPNOTSUPP)
+        return (int)result;
     // Appended, so that a second creator cannot wipe a page that is already in use.
     long written = KERNEL(SYS_write, fd, zeros, sizeof zeros);
     return written < 0 ? (int)written : file_size(fd) >= sizeof zeros ? 0 : -ENOSPC;

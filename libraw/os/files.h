@@ -51,8 +51,9 @@ int folder_list(int at, const char *path, name_visitor *visit, void *context);
 bool file_is_on_overlay(int fd);
 
 // A mapped page with no disk space behind it raises SIGBUS when the disk is full. So a file that
-// will be mapped is prepared while it is empty, and then grows by file_reserve.
-void file_prepare_for_mapping(int fd);
+// will be mapped is prepared while it is empty, and then grows by file_reserve. If either fails, it
+// must not be mapped.
+int file_prepare_for_mapping(int fd);
 int file_reserve(int fd, uint64_t offset, size_t size);
 
 enum { SHARED_PAGE_BYTES = 4096 };

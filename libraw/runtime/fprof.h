@@ -136,6 +136,12 @@ void fprof_close(void);
  * without this. */
 void fprof_flush(void);
 
+/* Saves the dump as it is now, with every process and thread, as a new dump at `path`: with
+ * FPROF_KEEP_LAST or `fprof record --keep-last`, that is the last moments. It does not wait for the
+ * copying. The file appears when it is whole, and exit() waits for that.
+ * `path` is expanded as in fprof_open. Returns false, after a warning, if it cannot begin. */
+bool fprof_snapshot(const char *path);
+
 #ifdef __cplusplus
 }
 #endif
@@ -182,6 +188,7 @@ FPROF_INLINE_ bool fprof_false_(size_t unused) {
 
 #define fprof_is_active() fprof_false_(0)
 #define fprof_open(...) fprof_false_(sizeof(fprof_open(__VA_ARGS__)))
+#define fprof_snapshot(...) fprof_false_(sizeof(fprof_snapshot(__VA_ARGS__)))
 #define fprof_start() ((void)0)
 #define fprof_stop() ((void)0)
 #define fprof_end() ((void)0)

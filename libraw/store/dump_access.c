@@ -31,10 +31,10 @@ void dump_set_up_ledger(struct dump_file *file) {
             file->keep_last = ledger->keep_last;
         return;
     }
-    ledger->segment_start_ns[0] = kernel_clock_ns(CLOCK_MONOTONIC);
-    ledger->segment_shelf = file->is_guest               ? SHELF_GUESTS
-                            : file->folder.workers.inode ? SHELF_WORKERS
-                                                         : SHELF_OWN;
+    ledger->newest_start_ns = kernel_clock_ns(CLOCK_MONOTONIC);
+    ledger->segment_shelf = file->is_guest             ? SHELF_GUESTS
+                            : file->folder.has_shelves ? SHELF_WORKERS
+                                                       : SHELF_OWN;
     ledger->keep_last.ns = file->keep_last.ns;
     atomic_thread_fence(memory_order_release);
     // What guests keep comes on top of the rest, and both must fit twice the size.
@@ -167,9 +167,8 @@ static long reopen(struct dump_file *file, struct held_file removed) {
         dump_hold(file);
     if (removed.inode && file_size(removed.fd) <= MAX_RESCUED_BYTES &&
         atomic_exchange(&file->ledger->rescued_inode, removed.inode) != removed.inode)
-        frames_copy(removed.fd, first_to_copy, copy_back, file);
+        frames_copy(removed.fd, first_to_copy, file_size(removed.fd), copy_back, file);
     held_file_close(&removed);
-    held_file_close(&file->spare);
     if (!is_same_file && file->ledger->state != LEDGER_CLOSED)
         dump_rejoin_ledger(file); // the folder may have been removed too
     return (long)file_size(file->dump.fd);

@@ -160,7 +160,6 @@ int dump_file_open(struct dump_file *file, const char *path, enum dump_claim cla
 void dump_file_close(struct dump_file *file) {
     dump_stop_holding(file);
     held_file_close(&file->dump);
-    held_file_close(&file->spare);
     held_file_close(&file->spool);
     held_file_close(&file->folder.workers);
     kernel_unmap(file->lock, 1);

@@ -24,8 +24,7 @@ struct dump_file {
 
     // The rest is the store's own.
     struct held_file dump;
-    struct held_file spare; // given up for a moment when the program has no descriptor left
-    struct held_file spool; // kept by root, so that it can grow after a change of user
+    struct held_file spool; // see spool_writer_hold
     void *lock;             // a mapping, which keeps the flock through closefrom and fork
     struct live_folder folder;
     struct ledger *ledger;
@@ -62,12 +61,6 @@ enum append_kind {
 
 // The caller blocks or ignores SIGXFSZ.
 int dump_append(struct dump_file *file, struct piece frame, enum append_kind kind);
-
-static inline int dump_file_append(struct dump_file *file, struct piece frame,
-                                   enum append_kind kind, struct spool_header *spool) {
-    (void)spool;
-    return dump_append(file, frame, kind);
-}
 
 // What a record that is appended next may state as the number of frames before it.
 static inline uint64_t dump_frame_count(const struct dump_file *file) {

@@ -127,8 +127,8 @@ void frame_walk_release(struct frame_walk *walk) {
     walk->window_size = walk->window_capacity = 0;
 }
 
-bool frames_copy(int fd, uint64_t offset, frame_sink *sink, void *context) {
-    struct frame_walk walk = {.fd = fd, .offset = offset, .end = file_size(fd)};
+bool frames_copy(int fd, uint64_t offset, uint64_t end, frame_sink *sink, void *context) {
+    struct frame_walk walk = {.fd = fd, .offset = offset, .end = end};
     struct piece frames, next;
     enum walk_result result;
     while ((result = frame_walk_next(&walk, &frames)) == WALK_WHOLE || result == WALK_TORN) {

@@ -46,6 +46,6 @@ static inline bool frame_is_padding(struct piece frame) {
 // Returns whether to go on.
 typedef bool frame_sink(void *context, struct piece frame);
 
-// Passes on the whole frames from `offset` to the present end, many in one piece. Returns false if
+// Passes on the whole frames from `offset` to `end`, many in one piece. Returns false if
 // the sink did, or the file could not be read.
-bool frames_copy(int fd, uint64_t offset, frame_sink *sink, void *context);
+bool frames_copy(int fd, uint64_t offset, uint64_t end, frame_sink *sink, void *context);

@@ -39,7 +39,9 @@ struct ledger {
     uint32_t segment_shelf;
     _Atomic uint64_t oldest_segment, newest_segment;
     _Atomic uint64_t dropped_before_ns;
-    _Atomic uint64_t segment_start_ns[2 * MAX_SEGMENTS]; // by number, modulo the length
+    _Atomic uint64_t newest_start_ns;
+    _Atomic uint64_t
+        segment_end_ns[2 * MAX_SEGMENTS]; // the last append, by number modulo the length
 };
 
 // Maps the shelf's ledger, which it creates if need be, and keeps it open. Returns 0 or an error.

@@ -21,6 +21,7 @@ bool guest_key_of(const char *dump_path, char key[GUEST_KEY_BYTES]) {
 }
 
 void live_folder_find(struct live_folder *folder, const char *dump_path) {
+    folder->has_shelves = false;
     folder->workers = (struct held_file){0};
     path_join(&folder->path, dump_path, LIVE_SUFFIX);
     guest_key_of(dump_path, folder->guest_key);
@@ -77,10 +78,24 @@ void live_folder_make_shelves(struct live_folder *folder) {
         kernel_close(guests);
     int workers = open_guarded_shelf(fd, WORKERS, 0700, WORKERS_SHELF);
     kernel_close(fd);
-    if (workers >= 0) {
+    if (workers < 0)
+        return;
+    kernel_close(workers);
+    folder->has_shelves = true;
+    if (folder->workers.inode) { // of a folder that has been removed
         held_file_close(&folder->workers);
-        folder->workers = hold_file(workers, &(struct stat){0});
+        live_folder_hold_workers(folder);
     }
+}
+
+void live_folder_hold_workers(struct live_folder *folder) {
+    struct file_place place;
+    shelf_place(folder, SHELF_WORKERS, ".", &place);
+    int fd = folder->has_shelves && place.at == AT_FDCWD
+                 ? place_open(&place, O_RDONLY | O_DIRECTORY)
+                 : -1;
+    if (fd >= 0)
+        folder->workers = hold_file(fd, &(struct stat){0});
 }
 
 const struct file_place *shelf_place(const struct live_folder *folder, enum shelf shelf,

@@ -22,7 +22,8 @@ enum shelf { SHELF_OWN, SHELF_WORKERS, SHELF_GUESTS, SHELVES };
 
 struct live_folder {
     struct path path;
-    struct held_file workers;
+    bool has_shelves;                // made by this process, or a parent
+    struct held_file workers;        // only once a process is about to give up root
     char guest_key[GUEST_KEY_BYTES]; // empty if there is none
 };
 
@@ -32,9 +33,11 @@ void live_folder_find(struct live_folder *folder, const char *dump_path);
 // Returns whether the folder exists now.
 bool live_folder_make(const struct live_folder *folder);
 
-// If this is root in a folder of its own: makes the shelves, and holds that of the workers. There
-// is none for guests unless the folder has a key.
+// If this is root in a folder of its own: makes the shelves. There is none for guests unless the
+// folder has a key.
 void live_folder_make_shelves(struct live_folder *folder);
+
+void live_folder_hold_workers(struct live_folder *folder);
 
 void live_folder_choose_key(struct live_folder *folder);
 

@@ -20,11 +20,6 @@ void salvage_sweep(struct dump_file *file, struct encoder *encoder, const struct
 bool salvage_spool(struct dump_file *file, struct encoder *encoder, const char *name,
                    const struct death *death);
 
-static inline void salvage_peek(const char *dump_path, struct encoder *encoder, frame_sink *sink,
-                                void *context) {
-    spools_peek(dump_path, encoder, ENDING_LIVE, sink, context);
-}
-
 // Whether `record` or a process of the run is known to go on.
 bool dump_is_live(const char *dump_path);
 

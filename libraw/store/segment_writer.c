@@ -13,8 +13,8 @@ static void raise_to(_Atomic uint64_t *value, uint64_t least) {
     }
 }
 
-static _Atomic uint64_t *start_ns_of(struct ledger *ledger, uint64_t number) {
-    return &ledger->segment_start_ns[number % (2 * MAX_SEGMENTS)];
+static _Atomic uint64_t *end_ns_of(struct ledger *ledger, uint64_t number) {
+    return &ledger->segment_end_ns[number % (2 * MAX_SEGMENTS)];
 }
 
 static void remove_segment(const struct dump_file *file, const struct ledger *ledger,
@@ -40,46 +40,36 @@ static uint64_t room_for_full_segments(struct dump_file *file) {
     return room - keep / SEGMENTS_KEPT;
 }
 
-// The segment that has just been filled always stays.
+// The segment that has just been filled stays whatever its size, unless it is too old.
 static void drop_oldest(struct dump_file *file, uint64_t now_ns) {
     uint64_t room = room_for_full_segments(file), bytes = 0;
     struct ledger *ledger = file->ledger;
     uint64_t oldest = first_segment(ledger), newest = ledger->newest_segment, kept = newest;
     for (; kept > oldest && newest - kept < MAX_SEGMENTS - 2; kept--) {
         bytes += size_of_segment(file, kept - 1);
-        bool is_too_old = ledger->keep_last.ns && *start_ns_of(ledger, kept) < now_ns &&
-                          now_ns - *start_ns_of(ledger, kept) > ledger->keep_last.ns;
-        if (kept < newest && (bytes > room || is_too_old))
+        uint64_t duration_ns = ledger->keep_last.ns, end_ns = *end_ns_of(ledger, kept - 1);
+        if ((kept < newest && bytes > room) ||
+            (duration_ns && end_ns < now_ns && now_ns - end_ns > duration_ns))
             break;
     }
-    if (kept <= oldest)
-        return;
-    raise_to(&ledger->dropped_before_ns, *start_ns_of(ledger, kept));
-    for (uint64_t i = 0; i < kept - oldest && i < MAX_SEGMENTS; i++)
-        remove_segment(file, ledger, oldest + i);
+    // The time comes first, so that no reader misses a segment without knowing why.
+    for (uint64_t number = oldest; number < kept && number - oldest < MAX_SEGMENTS; number++)
+        raise_to(&ledger->dropped_before_ns, *end_ns_of(ledger, number));
+    for (uint64_t number = oldest; number < kept && number - oldest < MAX_SEGMENTS; number++)
+        remove_segment(file, ledger, number);
     raise_to(&ledger->oldest_segment, kept);
 }
 
 // Returns whether this writer was the one to do it.
-static bool start_next(struct ledger *ledger, uint64_t number) {
-    // The time must follow every event of the full segment. It is set beforehand too, in case this
-    // process dies in between.
-    uint64_t now_ns = kernel_clock_ns(CLOCK_MONOTONIC);
-    if (ledger->newest_segment != number)
-        return false;
-    raise_to(start_ns_of(ledger, number + 1), now_ns);
-    if (!atomic_compare_exchange_strong(&ledger->newest_segment, &(uint64_t){number}, number + 1))
-        return false;
-    raise_to(start_ns_of(ledger, number + 1), kernel_clock_ns(CLOCK_MONOTONIC));
-    return true;
+static bool start_next(struct ledger *ledger, uint64_t number, uint64_t now_ns) {
+    raise_to(&ledger->newest_start_ns, now_ns);
+    return atomic_compare_exchange_strong(&ledger->newest_segment, &number, number + 1);
 }
 
-static bool is_full(struct ledger *ledger, uint64_t number, uint64_t size_with_frame) {
+static bool is_full(const struct ledger *ledger, uint64_t size_with_frame, uint64_t now_ns) {
     struct keep_last keep = ledger->keep_last;
-    uint64_t start_ns = *start_ns_of(ledger, number);
-    return keep.bytes &&
-           (size_with_frame > keep.bytes / SEGMENTS_KEPT ||
-            (keep.ns && kernel_clock_ns(CLOCK_MONOTONIC) > start_ns + keep.ns / SEGMENTS_KEPT));
+    return keep.bytes && (size_with_frame > keep.bytes / SEGMENTS_KEPT ||
+                          (keep.ns && now_ns > ledger->newest_start_ns + keep.ns / SEGMENTS_KEPT));
 }
 
 static int open_newest(struct dump_file *file, uint64_t *number) {
@@ -91,8 +81,10 @@ static int open_newest(struct dump_file *file, uint64_t *number) {
 // A segment is open only for an append, or an idle process would keep a dropped one on the disk.
 static int open_for_append(struct dump_file *file, uint64_t *number) {
     int fd = open_newest(file, number);
-    if (fd == -EMFILE) {
-        held_file_close(&file->spare);
+    if (fd == -EMFILE && held_file_check(&file->dump, &(struct stat){0})) {
+        // The program has no descriptor left, so the dump lends its own.
+        kernel_close(file->dump.fd);
+        file->dump.fd = -1;
         fd = open_newest(file, number);
     } else if (fd == -ENOENT && !file->is_guest && dump_reach(file) >= 0 &&
                !dump_rejoin_ledger(file)) {
@@ -101,37 +93,38 @@ static int open_for_append(struct dump_file *file, uint64_t *number) {
     return fd;
 }
 
-static void renew_spare(struct dump_file *file) {
-    struct stat status;
-    if (!file->spare.inode && held_file_check(&file->dump, &status)) {
-        int fd = (int)KERNEL(SYS_fcntl, file->dump.fd, F_DUPFD_CLOEXEC, 0);
-        if (fd >= 0)
-            file->spare = hold_file(fd, &status);
-    }
-}
-
-int segment_append(struct dump_file *file, struct piece frame, bool may_rotate, uint64_t room) {
-    uint64_t number;
+// Returns -EAGAIN if the segment was dropped meanwhile.
+static int try_append(struct dump_file *file, struct piece frame, bool may_rotate, uint64_t room) {
+    uint64_t number, now_ns = kernel_clock_ns(CLOCK_MONOTONIC);
     int fd = open_for_append(file, &number);
     uint64_t size = fd < 0 ? 0 : file_size(fd);
-    if (size && may_rotate && is_full(file->ledger, number, size + frame.size)) {
+    if (size && may_rotate && is_full(file->ledger, size + frame.size, now_ns)) {
         kernel_close(fd);
-        if (start_next(file->ledger, number))
-            drop_oldest(file, kernel_clock_ns(CLOCK_MONOTONIC));
+        if (start_next(file->ledger, number, now_ns))
+            drop_oldest(file, now_ns);
         fd = open_for_append(file, &number);
         size = fd < 0 ? 0 : file_size(fd);
     }
     if (fd < 0)
         return fd;
+    raise_to(end_ns_of(file->ledger, number), now_ns);
     int error = size + frame.size > room ? DUMP_AT_MAX_SIZE
                 : size + frame.size > kernel_limit(RLIMIT_FSIZE)
                     ? -EFBIG
                     : error_of_write(append_frames(fd, 0, frame), frame.size);
     kernel_close(fd);
-    // A writer that was held up for long has just made a dropped segment anew.
-    if (number < file->ledger->oldest_segment)
-        remove_segment(file, file->ledger, number);
-    renew_spare(file);
+    if (number >= file->ledger->oldest_segment)
+        return error;
+    remove_segment(file, file->ledger, number); // which this writer may have made anew
+    return -EAGAIN;
+}
+
+int segment_append(struct dump_file *file, struct piece frame, bool may_rotate, uint64_t room) {
+    int error = -EAGAIN;
+    for (int attempt = 0; error == -EAGAIN && attempt < 100; attempt++)
+        error = try_append(file, frame, may_rotate, room);
+    if (file->dump.fd < 0)
+        dump_reach(file); // takes back the number that was lent
     return error;
 }
 
@@ -147,7 +140,8 @@ static bool join_set(struct dump_file *file, struct ledger *ledger, struct encod
         return false;
     for (uint64_t i = 0; i <= last - first && i < MAX_SEGMENTS; i++) {
         int fd = segment_open(&file->folder, ledger, first + i);
-        bool is_copied = fd < 0 ? fd == -ENOENT : frames_copy(fd, 0, copy_to_dump, file);
+        bool is_copied =
+            fd < 0 ? fd == -ENOENT : frames_copy(fd, 0, file_size(fd), copy_to_dump, file);
         if (fd >= 0)
             kernel_close(fd);
         if (!is_copied)
@@ -169,7 +163,7 @@ bool segments_join(struct dump_file *file, struct encoder *encoder) {
     if (!file->ledger->keep_last.bytes)
         return true;
     memcpy(&copy, file->ledger, sizeof copy);
-    start_next(file->ledger, copy.newest_segment); // for a process that comes meanwhile
+    start_next(file->ledger, copy.newest_segment, 0); // for a process that comes meanwhile
     bool is_done = join_set(file, &copy, encoder);
     raise_to(&file->ledger->oldest_segment, copy.oldest_segment);
     return is_done;

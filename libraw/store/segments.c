@@ -49,10 +49,14 @@ static void open_set(struct segments *segments, const struct live_folder *folder
         segments->dropped_before_ns = before_ns;
 }
 
+void segments_open_in(struct segments *segments, const struct live_folder *folder) {
+    *segments = (struct segments){0};
+    for (size_t set = 0; set < SEGMENT_SETS; set++)
+        open_set(segments, folder, set);
+}
+
 void segments_open(struct segments *segments, const char *dump_path) {
     struct live_folder folder;
     live_folder_find(&folder, dump_path);
-    *segments = (struct segments){0};
-    for (size_t set = 0; set < SEGMENT_SETS; set++)
-        open_set(segments, &folder, set);
+    segments_open_in(segments, &folder);
 }

@@ -39,3 +39,4 @@ struct segments {
 // Opens what is kept now. Read the spools before this and open the dump after it: frames move in
 // that direction, so none is missed.
 void segments_open(struct segments *segments, const char *dump_path);
+void segments_open_in(struct segments *segments, const struct live_folder *folder);

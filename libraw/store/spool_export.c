@@ -33,7 +33,7 @@ static bool give_notice(const struct spool_export *export, const char *path, con
     pack_bytes(&text, path, cut_length(path, sizeof reason - 2 * MAX_LABEL_BYTES));
     pack_text(&text, problem);
     pack_text(&text, detail);
-    struct notice_facts notice = {.kind = NOTICE_OTHER, .reason = packer_text(&text)};
+    struct notice_facts notice = {.kind = NOTICE_UNREAD, .reason = packer_text(&text)};
     return export->sink(export->context, encode_notice(export->encoder, &notice));
 }
 
@@ -95,10 +95,12 @@ static bool export_blocks(struct spool *spool, bool is_live, const struct proces
 
 bool spool_export(struct spool *spool, bool is_live, const struct spool_export *export) {
     struct process_facts process = spool->header->process;
+    uint64_t begun_ms = kernel_clock_ns(CLOCK_MONOTONIC) / 1000000;
     if (!export_blocks(spool, is_live, &process, export))
         return false;
     if (process.ending == ENDING_NONE && is_live) {
         process.ending = export->live_ending;
+        process.ending_code = process.ending == ENDING_SNAPSHOT ? (uint32_t)begun_ms : 0;
     } else if (process.ending == ENDING_NONE && spool->header->growth_error) {
         process.ending = ENDING_CUT;
         process.ending_code = spool->header->growth_error;
@@ -115,6 +117,8 @@ bool spool_export(struct spool *spool, bool is_live, const struct spool_export *
 struct peek {
     struct spool_export export;
     const char *dump_path;
+    const struct live_folder *folder;
+    enum shelf shelf;
     bool goes_on;
 };
 
@@ -130,9 +134,13 @@ static bool may_have_writers(const char *dump_path) {
 
 static bool peek_spool(void *context, const char *name) {
     struct peek *peek = context;
+    if (!spool_name_parse(name, &(struct process_fingerprint){0}))
+        return true;
     struct spool spool;
-    int error = spool_open(&spool, peek->dump_path, name, SPOOL_READ);
-    const char *path = spool.place.path.text;
+    struct file_place place;
+    int error =
+        spool_open_at(&spool, shelf_place(peek->folder, peek->shelf, name, &place), SPOOL_READ);
+    const char *path = place.path.text;
     if (error == -EPROTO) {
         peek->goes_on = give_notice(&peek->export, path, " is a spool of an unknown version",
                                     ", or damaged; a newer fprof may read it");
@@ -150,24 +158,30 @@ static bool peek_spool(void *context, const char *name) {
     return peek->goes_on;
 }
 
-static bool stop_listing(void *context, const char *name) {
-    (void)context, (void)name;
-    return false;
+bool spools_peek_in(const struct live_folder *folder, const char *dump_path,
+                    struct encoder *encoder, enum ending live_ending, frame_sink *sink,
+                    void *context) {
+    struct ledger ledger;
+    ledger_read(&ledger, folder, SHELF_OWN);
+    struct peek peek = {
+        {encoder, sink, context, NULL, &ledger.frames, live_ending, control_peek_order(dump_path)},
+        dump_path,
+        folder,
+        SHELF_OWN,
+        true};
+    for (; peek.shelf < SHELVES && peek.goes_on; peek.shelf++) {
+        int error = shelf_list(folder, peek.shelf, peek_spool, &peek);
+        // A spool that is out of reach leaves its process with no ending. Segments leave no sign.
+        if (error && ledger.keep_last.bytes && peek.shelf == segment_shelf(&ledger))
+            peek.goes_on = give_notice(&peek.export, folder->path.text,
+                                       " cannot be read: ", errno_text(-error));
+    }
+    return peek.goes_on;
 }
 
 bool spools_peek(const char *dump_path, struct encoder *encoder, enum ending live_ending,
                  frame_sink *sink, void *context) {
     struct live_folder folder;
-    struct ledger ledger;
     live_folder_find(&folder, dump_path);
-    ledger_read(&ledger, &folder, SHELF_OWN);
-    struct peek peek = {
-        {encoder, sink, context, NULL, &ledger.frames, live_ending, control_peek_order(dump_path)},
-        dump_path,
-        true};
-    spool_list(dump_path, peek_spool, &peek);
-    int error = shelf_list(&folder, segment_shelf(&ledger), stop_listing, NULL);
-    if (peek.goes_on && error && ledger.keep_last.bytes)
-        return give_notice(&peek.export, folder.path.text, " cannot be read: ", errno_text(-error));
-    return peek.goes_on;
+    return spools_peek_in(&folder, dump_path, encoder, live_ending, sink, context);
 }

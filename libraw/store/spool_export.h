@@ -30,6 +30,11 @@ bool spool_export(struct spool *spool, bool is_live, const struct spool_export *
 bool spools_peek(const char *dump_path, struct encoder *encoder, enum ending live_ending,
                  frame_sink *sink, void *context);
 
+// The same for a writer, which may reach a shelf that has no path for it.
+bool spools_peek_in(const struct live_folder *folder, const char *dump_path,
+                    struct encoder *encoder, enum ending live_ending, frame_sink *sink,
+                    void *context);
+
 // Encodes a block that its thread may be flushing. The frame is empty if the thread did flush it.
 // `amend`, unless NULL, may improve the facts first.
 struct piece snapshot_block(struct encoder *encoder, const struct process_facts *process,

@@ -106,20 +106,6 @@ struct spool_block *spool_next_block(const struct spool *spool, uint64_t *cursor
     return chunk_at(spool, offset, sizeof *last);
 }
 
-struct spool_block *spool_take_handed(struct spool *spool, uint64_t *cursor) {
-    uint64_t newest = spool->header->newest_block;
-    if (!*cursor && newest && !chunk_at(spool, newest, sizeof(struct spool_block)))
-        spool_follow_growth(spool);
-    for (struct spool_block *block; (block = spool_next_block(spool, cursor));) {
-        if (spool_block_take(block)) {
-            if (!spool_catalog(spool).size)
-                spool_follow_growth(spool);
-            return chunk_at(spool, *cursor, sizeof *block);
-        }
-    }
-    return NULL;
-}
-
 struct piece spool_encode_taken(const struct spool *spool, const struct spool_block *block,
                                 struct encoder *encoder) {
     struct frame_facts facts = block->facts;

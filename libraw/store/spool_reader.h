@@ -41,11 +41,8 @@ struct spool_block *spool_next_block(const struct spool *spool, uint64_t *cursor
 
 // The rest is for the recorder, on a writable spool of version 2 or later.
 
-// Like spool_next_block, but it follows growth, and gives only handed blocks, which it has taken.
-// Set the state to BLOCK_FREE once the frame is in the dump, or back to BLOCK_HANDED.
-struct spool_block *spool_take_handed(struct spool *spool, uint64_t *cursor);
-
-// Encodes a block that the caller has taken. The frame is empty if the block makes no sense.
+// Encodes a block that the caller has taken with spool_block_take. The frame is empty if the block
+// makes no sense.
 struct piece spool_encode_taken(const struct spool *spool, const struct spool_block *block,
                                 struct encoder *encoder);
 

@@ -44,8 +44,9 @@ static bool create_locked(struct spool_writer *spool) {
     struct stat status = {0};
     KERNEL(SYS_flock, fd, LOCK_EX);
     KERNEL(SYS_fstat, fd, &status);
-    if (status.st_nlink) {
-        file_prepare_for_mapping(fd);
+    if (file_prepare_for_mapping(fd) != 0) {
+        shelf_remove_file(folder, spool->shelf, spool->name);
+    } else if (status.st_nlink) {
         // The lock has a mapping of its own, which a child does not inherit.
         spool->lock = kernel_map(NULL, 1, PROT_NONE, MAP_SHARED, fd, 0);
         KERNEL(SYS_madvise, spool->lock, 1, MADV_DONTFORK);
@@ -55,21 +56,18 @@ static bool create_locked(struct spool_writer *spool) {
 }
 
 // Returns whether the lock has outlived its descriptor.
-static bool test_lock_and_hold(struct spool_writer *spool) {
+static bool test_lock(struct spool_writer *spool) {
     int fd = open_by_name(spool);
     if (fd < 0)
         return false;
     long result = KERNEL(SYS_flock, fd, LOCK_SH | LOCK_NB);
-    if (result == 0)
-        KERNEL(SYS_flock, fd, LOCK_UN);
-    if (spool->shelf == SHELF_OWN && spool->file->folder.workers.inode)
-        spool->file->spool = hold_file(fd, &(struct stat){0});
-    else
-        kernel_close(fd);
+    kernel_close(fd);
     return result == -EWOULDBLOCK;
 }
 
 static void create_file(struct spool_writer *spool, uint64_t key) {
+    if (spool->file->ledger->state == LEDGER_CLOSED && dump_reach(spool->file) == -ESTALE)
+        return; // the folder is another run's
     spool_name_make(spool->name, key);
     for (enum shelf shelf = SHELF_OWN; shelf < SHELVES && !spool->lock; shelf++) {
         spool->shelf = shelf;
@@ -78,7 +76,7 @@ static void create_file(struct spool_writer *spool, uint64_t key) {
     }
     if (!spool->lock || dump_stay_in_run(spool->file) == -ESTALE)
         return;
-    bool lock_lasts = test_lock_and_hold(spool);
+    bool lock_lasts = test_lock(spool);
     if ((spool->header = add_chunk(spool, NULL, sizeof *spool->header, &(uint64_t){0})))
         spool->header->lock_lasts = lock_lasts;
 }
@@ -100,6 +98,17 @@ bool spool_writer_create(struct spool_writer *spool, struct dump_file *file,
     file->member_pid = (uint32_t)KERNEL(SYS_getpid);
     dump_stop_holding(file);
     return true;
+}
+
+void spool_writer_hold(struct spool_writer *spool) {
+    struct dump_file *file = spool->file;
+    struct stat status;
+    live_folder_hold_workers(&file->folder);
+    int fd = held_file_check(&file->spool, &status) ? -1 : open_by_name(spool);
+    if (fd >= 0)
+        file->spool = hold_file(fd, &status);
+    if (!file->is_guest)
+        dump_reach(file); // the program may have closed it
 }
 
 struct spool_block *spool_writer_add_block(struct spool_writer *spool, struct spool_block *old) {

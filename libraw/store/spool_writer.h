@@ -9,12 +9,7 @@ struct spool_writer {
     struct spool_header *header;
     struct dump_file *file;
     enum shelf shelf;
-    union {
-        char name[SPOOL_NAME_BYTES]; // empty if there is no file
-        struct {
-            char text[1];
-        } path;
-    };
+    char name[SPOOL_NAME_BYTES]; // empty if there is no file
     void *lock;
     uint64_t size;
     uint8_t *catalog;
@@ -24,6 +19,10 @@ struct spool_writer {
 // `file` must outlive the spool. Returns false when out of memory.
 bool spool_writer_create(struct spool_writer *spool, struct dump_file *file,
                          const struct process_facts *process);
+
+// Before root changes user or calls chroot: keeps descriptors for the spool and the workers' shelf,
+// which it could not open afterwards.
+void spool_writer_hold(struct spool_writer *spool);
 
 // Maps a zeroed block with an odd revision, over `old` unless that is NULL: a hook that a signal
 // interrupted may still hold the address. Returns NULL when out of memory.

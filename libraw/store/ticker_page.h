@@ -5,6 +5,16 @@
 #include "libraw/format/format.h"
 #include "libraw/os/clock.h"
 
+#define TICKER_FILE "/ticker"
+#define TICKER_STOPPED UINT64_MAX
+
+struct ticker_page {
+    _Atomic uint64_t ticks;
+    uint32_t tick_ns;
+    uint32_t clock_source;
+    _Atomic bool has_failed; // it stopped before `record` was done with it
+};
+
 // The runtime and the ticker must agree on this.
 static inline enum clock_source clock_source_for(enum wanted_clock wanted) {
     bool is_counter =
