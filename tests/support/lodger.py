@@ -1,0 +1,36 @@
+"""Fixtures and helpers around lodger.c, the program that tests of a dump's side files steer."""
+from contextlib import suppress
+
+import pytest
+
+from support.errand import SOURCES
+from support.workspace import FPROF, LINKED
+
+
+@pytest.fixture(scope="module", name="lodger")
+def build_lodger(module_work):
+    return module_work.compile(SOURCES / "lodger.c", "-O1", "-pthread", *LINKED, output="lodger")
+
+
+@pytest.fixture(params=["record", "linked"], name="lodging")
+def choose_way(request, lodger):
+    """The start of a command that records the lodger, in each of the two ways."""
+    return [FPROF, "record", lodger] if request.param == "record" else [lodger]
+
+
+def assert_whole(work, leaves, dump="fprof.out"):
+    """The dump stands alone, and has every call."""
+    assert not (work / f"{dump}.live").exists()
+    profile = work.profile(dump)
+    assert (profile.calls()["leaf"], profile.warnings) == (leaves, "")
+    work.run("zstd", "-tq", dump)
+
+
+def bytes_on_disk(work):
+    """Of the dump and its folder, without the spools. The dump is measured first, so that
+    a segment which moves there meanwhile does not count twice."""
+    size = 0
+    for path in [work / "fprof.out", *(work / "fprof.out.live").glob("**/segment-*")]:
+        with suppress(FileNotFoundError):
+            size += path.stat().st_size
+    return size
