@@ -1,6 +1,7 @@
 fprof_sources(core_sources .)
 list(FILTER core_sources EXCLUDE REGEX "/(wrap_[a-z_]*|real_functions|keep_linked|hook_stubs)\\.[cS]$")
 list(APPEND core_sources ${shared_sources})
+list(FILTER core_sources EXCLUDE REGEX "/os/kernel\\.c$") # syscalls/ takes its place
 fprof_sources(wrapper_sources interpose)
 list(FILTER wrapper_sources INCLUDE REGEX "/wrap_[a-z_]*\\.[cS]$")
 
@@ -30,7 +31,7 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64")
   # They call from inline assembly, which would overwrite data below the stack pointer.
   set_property(SOURCE hooks/gcc_hooks.c APPEND PROPERTY COMPILE_OPTIONS -mno-red-zone)
 endif()
-set_source_files_properties(support/private_string.c PROPERTIES COMPILE_OPTIONS
+set_source_files_properties(strings/private_string.c PROPERTIES COMPILE_OPTIONS
   "-O3;-fno-builtin;$<$<C_COMPILER_ID:GNU>:-fno-tree-loop-distribute-patterns>")
 
 # The shared library is libfprof.so.1. It is bound at once, since lazy binding takes kilobytes of

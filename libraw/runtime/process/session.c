@@ -212,6 +212,11 @@ const struct dump_file *session_dump(void) {
     return session_serial() ? &session.sink.file : NULL;
 }
 
+void session_hold_files(void) {
+    if (session.serial)
+        spool_writer_hold(&session.sink.spool);
+}
+
 void session_open_default(void) {
     if (session.serial || session.error || session.is_over || process.is_forbidden)
         return;

@@ -25,6 +25,9 @@ void session_settle(void);
 // NULL unless a session is open.
 const struct dump_file *session_dump(void);
 
+// Before the process gives up root, or its view of the files.
+void session_hold_files(void);
+
 // Opens the default dump, unless there has been a session already.
 void session_open_default(void);
 
