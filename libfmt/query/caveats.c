@@ -97,6 +97,10 @@ static void warn_of_clock(const struct dump *dump, struct messages *messages) {
                       format_duration(run->end_ns - run->monotonic_ns).text);
 }
 
+static bool has_events(const struct dump *dump) {
+    return dump->functions.count > PSEUDO_FUNCTIONS || dump->has_marks || dump->cpu.pieces.count;
+}
+
 void caveats_collect(const struct trace *trace, const struct selection *selection,
                      const struct read_log *log) {
     struct messages *messages = log->messages;
@@ -111,7 +115,8 @@ void caveats_collect(const struct trace *trace, const struct selection *selectio
                   "but some calls may be under the wrong caller, and their times wrong too",
                   format_count(findings->forced_exits, "missing exit").text,
                   format_count(findings->stray_exits, "unmatched exit").text);
-    notices_warn(&trace->dump, messages);
+    if (has_events(&trace->dump)) // else caveats_require_events has given the cause
+        notices_warn(&trace->dump, messages);
     warn_of_clock(&trace->dump, messages);
     sampled_advise(&trace->dump, messages);
     uint64_t end_ns = MAXIMUM(log->end_ns, trace->dump.duration_ns);
@@ -141,7 +146,7 @@ bool caveats_is_whole(const struct trace *trace, const struct read_log *log) {
 }
 
 bool caveats_require_events(const struct dump *dump, struct messages *messages) {
-    if (dump->functions.count > PSEUDO_FUNCTIONS || dump->has_marks || dump->cpu.pieces.count)
+    if (has_events(dump))
         return true;
     const char *name = dump->sources.items[0].name;
     ARRAY_EACH(notice, dump->notices) {
@@ -159,9 +164,8 @@ bool caveats_require_events(const struct dump *dump, struct messages *messages) 
     return fail(
         messages,
         "%s holds no calls. Build the program with $(fprof flags), -finstrument-functions (gcc, "
-        "gfortran) or "
-        "-finstrument-functions-after-inlining (clang). A static program must also link the "
-        "runtime: $(pkg-config --static --libs fprof). A paused one must be started, and "
+        "gfortran) or -finstrument-functions-after-inlining (clang). A static program must also "
+        "link the runtime: $(pkg-config --static --libs fprof). A paused one must be started, and "
         "LD_PRELOAD must reach the program",
         name);
 }

@@ -31,7 +31,7 @@ static life_array find_lives(const struct dump *dump) {
     struct index_map indices = {0};
     ARRAY_EACH(thread, dump->threads) {
         uint32_t index = index_map_add(&indices, thread->process, 0, (uint32_t)lives.count);
-        if (index == lives.count)
+        if (index >= lives.count)
             ARRAY_PUSH(lives, (struct life){dump->processes.items[thread->process].pid,
                                             thread->process, UINT64_MAX, 0});
         lives.items[index].start_ns = MINIMUM(lives.items[index].start_ns, thread->start_ns);

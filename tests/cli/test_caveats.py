@@ -89,6 +89,7 @@ def test_a_notice_explains_an_empty_dump(work):
     (work / "fprof.out").write_bytes(notice(FOREIGN_HOOKS, subject="./app"))
     error = work.fprof("top", status=1).stderr
     assert "holds no calls: ./app has its own hooks" in error and "-finstrument" not in error
+    assert work.fprof("info").stderr.count("own hooks") == 1
 
 
 @pytest.mark.parametrize("tick_ns, is_marked", [(0, False), (1, True)])
