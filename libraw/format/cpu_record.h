@@ -2,6 +2,8 @@
 // docs/format.md describes the layout.
 #pragma once
 
+#define VDSO_PATH "[vdso]" // the kernel's name for the code that it maps into every process
+
 enum cpu_activity {
     CPU_UNKNOWN, // the thread did not exist, recording was paused, or the kernel dropped records
     CPU_RUNNING,

@@ -83,6 +83,11 @@ static bool take_sample(struct cpu_history *history, uint32_t code, struct cpu_i
         item->function = FUNCTION_KERNEL;
     else if (code == CPU_CODE_RUNTIME)
         item->function = NO_INDEX;
+    // Where there is no counter to read, the hooks spend most of their time in the vDSO's clock.
+    const struct dump *dump = history->dump;
+    if (dump->clock.monotonic && history->thread->frame_count && item->function &&
+        item->function == dump->cpu.vdso)
+        item->function = NO_INDEX;
     return true;
 }
 

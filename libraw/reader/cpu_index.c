@@ -70,12 +70,14 @@ static bool unpack_entries(struct indexer *indexer, struct unpacker *bytes) {
         if (bytes->failed || tag < TAG_NO_MODULE)
             return false;
         size_t known = dump->functions.count;
-        uint32_t function = function_add(
-            dump, tag == TAG_NO_MODULE ? NO_INDEX : indexer->modules.items[tag - FIRST_MODULE_TAG],
-            address);
+        uint32_t module =
+            tag == TAG_NO_MODULE ? NO_INDEX : indexer->modules.items[tag - FIRST_MODULE_TAG];
+        uint32_t function = function_add(dump, module, address);
         if (function == NO_INDEX)
             return false;
         dump->functions.items[function].is_sampled |= function == known;
+        if (module != NO_INDEX && strcmp(dump->modules.items[module].path, VDSO_PATH) == 0)
+            dump->cpu.vdso = function;
         ARRAY_PUSH(dump->cpu.entries, function);
     }
     return !bytes->failed;

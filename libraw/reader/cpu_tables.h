@@ -26,5 +26,6 @@ struct cpu_share {
 struct cpu_tables {
     ARRAY(struct cpu_piece) pieces; // by life, then by time
     index_array entries;            // functions
+    uint32_t vdso;                  // the function that stands for all of the vDSO, or 0
     uint32_t period_ns;             // the longest; 0 if the dump has no CPU records
 };

@@ -75,7 +75,7 @@ static uint32_t add_module_from_file(struct code_map *map, const char *path, uin
 
 static uint32_t module_of(struct code_map *map, const struct mapping_fields *fields, char *path,
                           bool has_build_id) {
-    if (strcmp(path, "[vdso]") == 0)
+    if (strcmp(path, VDSO_PATH) == 0)
         return add_module(map, &(struct module_identity){.path = path});
     if (path[0] != '/' || path[1] == '/') // such as "//anon" and "[stack]"
         return NO_INDEX;
