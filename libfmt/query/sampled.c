@@ -2,8 +2,11 @@
 
 #include "libfmt/text/units.h"
 
-// Starting a process takes some CPU time before any hook runs. Less than this is not worth a word.
-enum { MIN_UNTRACED_NS = 50000000, MIN_UNTRACED_PERCENT = 10, PROCESS_START_NS = 5000000 };
+// Less than this is not worth a word.
+enum { MIN_UNTRACED_NS = 50000000, MIN_UNTRACED_PERCENT = 10 };
+
+// Starting and ending take some CPU time where no hook runs.
+enum { PROCESS_START_NS = 5000000, THREAD_START_NS = 100000 };
 
 // A sample may name a piece of a traced function that has no hook of its own, such as its cold
 // part. The symbol tells, since it is the same for all the pieces.
@@ -46,7 +49,7 @@ static void mention_untraced_time(const struct dump *dump, struct messages *mess
     ARRAY_EACH(run, dump->runs)
         all_ns += run->cpu_ns;
     ARRAY_EACH(thread, dump->threads)
-        traced_ns += most_cpu_ns(thread);
+        traced_ns += THREAD_START_NS + most_cpu_ns(thread);
     uint64_t untraced_ns = all_ns - MINIMUM(all_ns, traced_ns);
     if (untraced_ns >= MIN_UNTRACED_NS && untraced_ns >= all_ns / 100 * MIN_UNTRACED_PERCENT)
         warn_user(messages,

@@ -163,8 +163,8 @@ def test_lost_records_are_counted(work, known):
         run.communicate("\n")
     profile = work.profile()
     check_sums(profile)
-    (lost,) = re.findall(r"([\d,]+) (?:CPU )?samples", profile.warnings)
-    assert 300000 < int(lost.replace(",", "")) < 600000
+    (lost,) = re.findall(r"lost (\d+) of its samples", profile.warnings)
+    assert 300000 < int(lost) < 600000
 
 
 def test_without_the_option_untraced_threads_are_mentioned(work, known):
