@@ -58,10 +58,40 @@ static void mention_untraced_time(const struct dump *dump, struct messages *mess
                   format_duration(untraced_ns).text, format_percent(untraced_ns, all_ns).text);
 }
 
+// The kernel's records may reach the dump a moment after the events, or be dropped before them.
+static bool was_unwatched(const struct dump *dump, const struct thread *thread,
+                          const struct run *run) {
+    if (!run->end_ns || thread->alive_ns - thread->start_ns < MIN_UNTRACED_NS)
+        return false;
+    return (!thread->cpu.piece_count && !dump->has_dropped) ||
+           thread->alive_ns - thread->clock_offset_ns > run->end_ns + MIN_UNTRACED_NS;
+}
+
+static void warn_of_unwatched(const struct dump *dump, struct messages *messages) {
+    AUTO_FREE bool *has_records = allocate_zeroed(dump->runs.count, sizeof *has_records);
+    ARRAY_EACH(place, dump->cpu_records)
+        if (place->run != NO_INDEX)
+            has_records[place->run] = true;
+    size_t count = 0;
+    ARRAY_EACH(thread, dump->threads) {
+        uint32_t run = dump->processes.items[thread->process].run;
+        count += run != NO_INDEX && has_records[run] &&
+                 was_unwatched(dump, thread, &dump->runs.items[run]);
+    }
+    if (count)
+        warn_user(messages,
+                  "--cpu missed some or all of %s, whose waiting and libraries then count as self "
+                  "time: it ends with record (see --wait-all), and takes a thread in another PID "
+                  "namespace for a second one with no hooks",
+                  format_count(count, "thread").text);
+}
+
 void sampled_advise(const struct dump *dump, struct messages *messages) {
     if (dump_has_cpu(dump) && !dump->event_count)
         warn_user(messages, "no calls were traced, so this is a flat profile from samples; for the "
                             "call tree and counts, build with $(fprof flags)");
-    else if (!dump_has_cpu(dump) && !dump->has_dropped)
+    else if (dump_has_cpu(dump))
+        warn_of_unwatched(dump, messages);
+    else if (!dump->has_dropped)
         mention_untraced_time(dump, messages);
 }

@@ -30,6 +30,7 @@ enum cpu_code {
 enum {
     MAX_CPU_RECORD_EVENTS = 1 << 16,
     MAX_CPU_RECORD_TRACKS = 1 << 10,
+    MAX_CPU_BODY_BYTES = 1 << 20,
     MIN_CPU_PERIOD_NS = 10000,
     MAX_CPU_PERIOD_NS = 1000000000,
 };

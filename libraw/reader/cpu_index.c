@@ -9,6 +9,8 @@
 #define MAX_CPU_TIME_NS (UINT64_C(1) << 61)
 #define MAX_RECORD_SPAN_NS (UINT64_C(1) << 52)
 
+enum { INDEX_BYTES_PER_BYTE = 32 };
+
 struct indexer {
     struct dump *dump;
     struct index_map traced_by_content; // modules that have traced functions
@@ -87,6 +89,15 @@ static uint64_t dropped_before_ns(const struct dump *dump, uint32_t run) {
     return run == NO_INDEX ? 0 : dump->runs.items[run].dropped_before_ns;
 }
 
+// A thread that sleeps for a day is in every record, but needs only one piece.
+static bool extend_idle_piece(struct cpu_piece *last, const struct cpu_piece *next) {
+    if (last->body_size || next->body_size || last->state != next->state ||
+        last->to_ns != next->from_ns)
+        return false;
+    last->to_ns = next->to_ns;
+    return true;
+}
+
 static void add_piece(struct indexer *indexer, uint32_t number, struct cpu_life seen,
                       struct cpu_piece piece) {
     if (piece.from_ns < dropped_before_ns(indexer->dump, seen.run))
@@ -104,7 +115,10 @@ static void add_piece(struct indexer *indexer, uint32_t number, struct cpu_life 
         life->sampled_ns += seen.sampled_ns;
         life->share.from_ns = MINIMUM(life->share.from_ns, piece.from_ns);
         life->share.to_ns = MAXIMUM(life->share.to_ns, piece.to_ns);
+        if (extend_idle_piece(&indexer->dump->cpu.pieces.items[life->last_piece], &piece))
+            return;
     }
+    indexer->lives.items[piece.life].last_piece = (uint32_t)indexer->dump->cpu.pieces.count;
     ARRAY_PUSH(indexer->dump->cpu.pieces, piece);
 }
 
@@ -117,7 +131,8 @@ static bool add_record(struct indexer *indexer, uint32_t index, const struct rec
     struct cpu_piece piece = {.record = index,
                               .period_ns = unpack_at_most(&bytes, MAX_CPU_PERIOD_NS),
                               .first_entry = (uint32_t)dump->cpu.entries.count};
-    if (piece.period_ns < MIN_CPU_PERIOD_NS || !unpack_entries(indexer, &bytes))
+    if (piece.period_ns < MIN_CPU_PERIOD_NS || unpacker_left(&record->body) > MAX_CPU_BODY_BYTES ||
+        !unpack_entries(indexer, &bytes))
         return false;
     piece.entry_count = (uint32_t)dump->cpu.entries.count - piece.first_entry;
     dump->cpu.period_ns = MAXIMUM(dump->cpu.period_ns, piece.period_ns);
@@ -144,6 +159,16 @@ static bool add_record(struct indexer *indexer, uint32_t index, const struct rec
     return !bytes.failed;
 }
 
+// A small file can inflate to any number of entries and tracks. No true one comes near this.
+static bool has_room(const struct indexer *indexer) {
+    const struct dump *dump = indexer->dump;
+    size_t bytes = dump->cpu.entries.count * sizeof *dump->cpu.entries.items +
+                   dump->cpu.pieces.count * sizeof *dump->cpu.pieces.items +
+                   indexer->lives.count * (sizeof(struct cpu_life) + sizeof(struct thread)) +
+                   dump->texts.memory_bytes + dump->packed_modules.memory_bytes;
+    return bytes <= MAX_ALL_NAMES_BYTES + INDEX_BYTES_PER_BYTE * dump->size;
+}
+
 static void add_records(struct indexer *indexer) {
     struct dump *dump = indexer->dump;
     struct inflater inflater = {0};
@@ -153,7 +178,7 @@ static void add_records(struct indexer *indexer) {
         struct record record;
         if (!inflate_record(&inflater, &dump->sources.items[place->source], place->offset, &content,
                             &record) ||
-            !add_record(indexer, i, &record))
+            !has_room(indexer) || !add_record(indexer, i, &record))
             findings_add_damage(&dump->at_open,
                                 (struct damage){place->source, place->offset, record.frame_size});
     }

@@ -9,6 +9,7 @@ struct cpu_life {
     const char *process_name, *name;
     uint64_t clock_offset_ns;
     uint64_t running_ns, sampled_ns;
+    uint32_t last_piece;    // while the pieces are being gathered
     struct cpu_share share; // the whole life
 };
 

@@ -6,8 +6,9 @@ import signal
 
 import pytest
 
+from support import reports
 from support.cpu import BLOCKED, PROGRAMS, build_known, check_sums, clocks, parts
-from support.workspace import FPROF, LIBDIR
+from support.workspace import FPROF, LIBDIR, ROOT
 
 RECORD = "record", "--cpu"
 
@@ -165,6 +166,25 @@ def test_lost_records_are_counted(work, known):
     check_sums(profile)
     (lost,) = re.findall(r"lost (\d+) of its samples", profile.warnings)
     assert 300000 < int(lost) < 600000
+
+
+def test_the_manual_s_openmp_example_shows_balance_and_barriers(work):
+    """The threads' rows add up to 1/4 and 3/4 of the triangle. The first then spins in the barrier."""
+    flags = work.fprof("flags", "gcc").stdout.split()
+    work.compile(ROOT / "docs/examples/regions.c", "-O2", "-fopenmp", *flags, instrument=False)
+    work.fprof(*RECORD, "./program", env={"OMP_NUM_THREADS": "2", "OMP_WAIT_POLICY": "active"})
+    threads = reports.table(work, "--by", "thread", "--on-cpu", "--focus", "triangle*region*")
+    light, heavy = sorted(int(thread["total_ns"]) for thread in threads.values())
+    assert 2 < heavy / light < 4.5
+    assert parts(work.profile(), "triangle")["libgomp"] > 0
+
+
+def test_one_core_and_many_give_the_same_profile(work, known):
+    work.fprof(*RECORD, known, "tiny_calls", "sleeps", "tiny_calls", "in_libm")
+    one = "taskset", "-c", min(os.sched_getaffinity(0)), FPROF
+    for options in [], ["--on-cpu"], ["--time", "100ms.."]:
+        command = "convert", "--to", "folded", *options
+        assert work.run(*one, *command).stdout == work.fprof(*command).stdout
 
 
 def test_without_the_option_untraced_threads_are_mentioned(work, known):

@@ -175,8 +175,9 @@ def test_timelines_have_the_waits_and_no_samples(dump):
 
 
 def test_a_wait_across_records_is_one_wait(work):
-    write(work, calls(CALLS), watched(0, 200, [(150, BLOCKS)]), watched(220, 1000, [(250, RUNS)],
-          state=BLOCKS), watched(200, 220, [], state=BLOCKS))
+    idle = [watched(start, start + 10, [], state=BLOCKS) for start in (200, 210)]
+    write(work, calls(CALLS), watched(0, 200, [(150, BLOCKS)]),
+          watched(220, 1000, [(250, RUNS)], state=BLOCKS), *idle)
     blocked = work.profile().function(BLOCKED)
     assert (blocked["calls"], blocked["max_ns"]) == (1, 100000)
 
@@ -259,6 +260,11 @@ def test_top_names_the_option_when_waiting_dominates(work):
               watched(0, 100000, [(0, BLOCKS), (end, RUNS)]))
         assert ("--on-cpu" in work.fprof("top").stdout) == is_named
         assert "is waiting" not in work.fprof("top", "--on-cpu").stdout
+
+
+def test_a_thread_that_the_kernel_s_records_lack_is_mentioned(work):
+    write(work, calls([(0, MAIN), (100000, EXIT)]), watched(0, 100000, [], tid=7))
+    assert "PID namespace" in work.profile().warnings
 
 
 def test_on_cpu_needs_cpu_records(work):
