@@ -130,9 +130,9 @@ bool profile_build(struct profile *profile, const struct trace *trace,
     portions_read(trace, selection, log,
                   &(struct portion_job){start_portion, builder_take, merge_portion, discard_portion,
                                         &assembly});
-    bool built =
-        !assembly.whole.is_full &&
-        sample_sums_share_out(&assembly.whole.samples, &assembly.whole.tree, &assembly.dropped_ns);
+    bool built = !assembly.whole.is_full &&
+                 sample_sums_share_out(&assembly.whole.samples, &assembly.whole.tree,
+                                       trace->dump.cpu.period_ns, &assembly.dropped_ns);
     if (built)
         finish_profile(profile, &assembly);
     builder_free(&assembly.whole);

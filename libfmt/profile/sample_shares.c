@@ -1,5 +1,7 @@
 #include "libfmt/profile/sample_shares.h"
 
+#include <math.h>
+
 #include "libfmt/query/sampled.h"
 
 // What is left to divide in a node. Each share is taken from the rest, so that rounding loses
@@ -14,6 +16,15 @@ void sample_sums_add(struct sample_sums *sums, uint32_t node, uint32_t row, uint
     if (index == sums->list.count)
         ARRAY_PUSH(sums->list, (struct sample_sum){node, row, 0});
     sums->list.items[index].weight_ns += weight_ns;
+}
+
+// Chance makes a node's samples fall short of its time by about their square root. Time far beyond
+// that has another cause, such as hooks that cost more than was subtracted, and stays the node's
+// own.
+static uint64_t shareable_ns(const struct pot *pot, uint64_t period_ns) {
+    double count = (double)pot->weight_ns / (double)period_ns;
+    double most_ns = (count + 2 * sqrt(count) + 1) * (double)period_ns;
+    return most_ns < (double)pot->self_ns ? (uint64_t)most_ns : pot->self_ns;
 }
 
 static uint64_t take_share(struct pot *pot, uint64_t weight_ns) {
@@ -52,7 +63,7 @@ static bool give_share(struct call_tree *tree, struct pot *pot, const struct sam
 }
 
 bool sample_sums_share_out(const struct sample_sums *sums, struct call_tree *tree,
-                           uint64_t *dropped_ns) {
+                           uint64_t period_ns, uint64_t *dropped_ns) {
     size_t sum_count = sums->list.count, node_count = tree->nodes.count;
     if (!sum_count)
         return true;
@@ -72,6 +83,8 @@ bool sample_sums_share_out(const struct sample_sums *sums, struct call_tree *tre
         else
             pot->weight_ns += sorted[i].weight_ns;
     }
+    for (size_t i = 1; i < node_count; i++)
+        pots[i].self_ns = shareable_ns(&pots[i], period_ns);
     for (size_t i = 0; i < sum_count; i++)
         if (!give_share(tree, &pots[sorted[i].node], &sorted[i]))
             return false;

@@ -24,7 +24,7 @@ void sample_sums_add(struct sample_sums *sums, uint32_t node, uint32_t row, uint
 // Call it when all calls are in the tree, before call_tree_finish. Adds the time that --drop takes
 // out to `dropped_ns`. Returns false if the tree is full.
 bool sample_sums_share_out(const struct sample_sums *sums, struct call_tree *tree,
-                           uint64_t *dropped_ns);
+                           uint64_t period_ns, uint64_t *dropped_ns);
 
 // For each node, how much of its total was spent off the CPU. The caller frees the array.
 uint64_t *sample_sums_waiting(const struct sample_sums *sums, const struct call_tree *tree);

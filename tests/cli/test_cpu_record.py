@@ -93,8 +93,7 @@ def test_the_hooks_have_no_row(work, flags):
     work.fprof(*RECORD, build_known(work, *flags), "tiny_calls")
     profile = work.profile("--focus", "tiny_calls", "--on-cpu")
     assert not [f for f in profile.functions if "libfprof" in (f["module"] or "")]
-    sampled = [f for f in profile.functions if f["kind"] == "sampled" and f["module"]]
-    assert sum(f["self_ns"] for f in sampled) < 0.1 * profile.total_ns
+    assert not [f for f in profile.functions if re.match("__cyg|hook_|\\[program", f["name"])]
 
 
 def test_a_skipped_function_is_sampled(work, known):

@@ -13,7 +13,7 @@ from support.frames import EXIT, pack, record
 SKIPPED, DROPPED, CPU = 5, 7, 8
 UNKNOWN, RUNS, BLOCKS, IS_PREEMPTED, IN_CALLS_ONLY = range(5)
 IN_KERNEL, IN_RUNTIME, IN_STUB = 8, 9, 10
-START, PERIOD, PID = 10**9, 10, 100
+START, PERIOD, PID = 10**9, 50, 100
 
 PROGRAM, LIBRARY = frames.module("/no/program"), pack("/no/libm.so.6", 2, b"\7\7", 0, 0)
 SYMBOLS = {0x10: "main", 0x20: "alpha", 0x30: "beta", 0x40: "beta.cold", 0x50: "helper"}
@@ -25,12 +25,13 @@ def calls(events, tid=PID, key=1):
     times = [time for time, _ in events]
     escapes = pack(*(time - before for time, before in zip(times, [times[0], *times])))
     who = pack(key, PID, "program", tid, tid, "thread", 0, 0, "", 0, 0)
-    when = pack(0, 0, 0, 1000 << 32, START + 1000 * times[0], 0, 0, len(events), len(escapes), 0)
+    when = pack(0, 0, 0, 1000 << 32, START + 1000 * times[0], 1000 * (times[-1] - times[0]))
+    sizes = pack(0, len(events), len(escapes), 0)
     entries = pack(1, PROGRAM, len(SYMBOLS), *(n for address in SYMBOLS for n in (2, address)))
     codes = struct.pack(f"<{len(events)}H", *(code for _, code in events))
     body = frames.compress(codes) + frames.compress(b"\xff" * len(events)) + escapes
     ending = pack(key, PID, "program", 1, 2, 0, 0, "program", 0)
-    return record(frames.EVENTS, who + when + entries + pack(0, 0), body) + record(
+    return record(frames.EVENTS, who + when + sizes + entries + pack(0, 0), body) + record(
         frames.PROCESS, ending)
 
 
@@ -188,16 +189,16 @@ def test_a_wait_does_not_spill_into_the_next_call(work):
 
 
 def test_a_thread_with_no_hooks_is_under_the_root(work):
-    events = [(10, POW), (20, POW), (30, IN_KERNEL), (35, BLOCKS), (90, RUNS), (100, UNKNOWN)]
-    write(work, calls(CALLS), watched(0, 100, events, tid=101, name="worker"))
+    events = [(50, POW), (100, POW), (150, IN_KERNEL), (155, BLOCKS), (210, RUNS), (220, UNKNOWN)]
+    write(work, calls(CALLS), watched(0, 220, events, tid=101, name="worker"))
     assert selves(work, "--thread", "worker") == {
-        "pow": 20, KERNEL: 10, BLOCKED: 55, "[untraced]": 15}
+        "pow": 100, KERNEL: 50, BLOCKED: 55, "[untraced]": 15}
 
 
 def test_time_around_the_calls_is_under_the_root(work):
     events = [(10, POW), (20, BLOCKS), (70, RUNS), (450, HELPER), (600, BLOCKS)]
     write(work, calls([(100, ALPHA), (400, EXIT)]), watched(0, 700, events))
-    assert selves(work) == {"pow": 10, BLOCKED: 150, "alpha": 300, "[untraced]": 10}
+    assert selves(work) == {"pow": PERIOD, BLOCKED: 150, "alpha": 300, "[untraced]": PERIOD}
 
 
 def test_near_a_pause_only_an_open_call_counts(work):
@@ -213,10 +214,19 @@ def test_time_that_was_not_watched_stays_the_call_s_own(work):
     assert selves(work) == {"main": 900, "main;pow": 100}
 
 
+def test_a_few_samples_do_not_claim_a_long_time(work):
+    """Four samples are believed for up to 4 + 2 × 2 + 1 periods."""
+    write(work, calls([(0, MAIN), (5000, EXIT)]),
+          watched(0, 5000, [(time, POW) for time in range(1000, 5000, 1000)]))
+    assert selves(work) == {"main": 5000 - 9 * PERIOD, "main;pow": 9 * PERIOD}
+
+
 def test_a_skipped_function_is_sampled(work):
     skipped = record(SKIPPED, pack(1, 1, PROGRAM, 1, 0x20), version=2)
-    write(work, calls(CALLS), watched(0, 1000, [(50, MAIN), (110, ALPHA), (120, ALPHA)]), skipped)
-    assert selves(work) == {"main": 200, "main;alpha": 400, "main;beta": 400}
+    samples = [(time, ALPHA if 100 < time < 400 else BETA if 500 < time < 900 else MAIN)
+               for time in range(25, 1000, PERIOD)]
+    write(work, calls(CALLS), watched(0, 1000, samples), skipped)
+    assert selves(work) == {"main": 300, "main;alpha": 300, "main;beta": 400}
     alpha = work.profile().function("alpha")
     assert (alpha["kind"], alpha["calls"]) == ("sampled", 0)
 
@@ -235,14 +245,14 @@ def test_exec_divides_a_thread_s_time(work):
 
 def test_two_runs_keep_their_own_samples(dump):
     (dump / "fprof.out").rename(dump / "first")
-    write(dump, calls([(0, HELPER), (1000, EXIT)], key=2), watched(0, 1000, [(5, POW)]), key=2)
-    assert selves(dump, "first", "fprof.out") == {**WHOLE, "helper;pow": 1000}
+    write(dump, calls([(0, HELPER), (100, EXIT)], key=2), watched(0, 1000, [(5, POW)]), key=2)
+    assert selves(dump, "first", "fprof.out") == {**WHOLE, "helper;pow": 100}
 
 
 def test_what_keep_last_dropped_is_left_out(work):
     dropped = record(DROPPED, pack(START + 200000), version=2)
     write(work, dropped, watched(0, 300, [(10, POW), (20, BLOCKS), (290, RUNS), (295, POW)]))
-    assert selves(work) == {BLOCKED: 90, "pow": 10}
+    assert selves(work) == {BLOCKED: 90, "pow": PERIOD}
 
 
 def test_more_waits_than_a_batch_holds(work):

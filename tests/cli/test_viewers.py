@@ -39,14 +39,14 @@ def test_every_call_count_equals_valgrind_s(js):
     assert ours.edges() == {("root", "main"): 1, **theirs}
 
 
-def test_kcachegrind_shows_the_total_from_a_pipe(js, work):
+def kcachegrind_total(recorded, work):
     spy = work.compile(ROOT / "tests/programs/kcachegrind_labels.c", "-shared", "-fPIC",
                        output="labels.so", instrument=False)
     work.write(".config/kcachegrindrc", "[TipOfDay]\nRunOnStart=false\n")
     env = {"HOME": str(work.path), "XDG_RUNTIME_DIR": str(work.path), "LC_ALL": "C.UTF-8",
            "XDG_CONFIG_HOME": str(work / ".config"), "QT_QPA_PLATFORM": "offscreen"}
     log = ""
-    with js.start(FPROF, "convert", "--to", "callgrind") as source, work.start(
+    with recorded.start(FPROF, "convert", "--to", "callgrind") as source, work.start(
             "timeout", "120", "dbus-run-session", "--", "env", f"LD_PRELOAD={spy}", "kcachegrind",
             "/dev/stdin", env=env, stdin=source.stdout, stdout=subprocess.DEVNULL,
             start_new_session=True) as viewer:
@@ -57,7 +57,11 @@ def test_kcachegrind_shows_the_total_from_a_pipe(js, work):
                 break
     assert not re.search('^Loading "', log, re.MULTILINE)
     total = re.findall(r"^LABEL .* Total .* Cost: ([\d ]+)", log, re.MULTILINE)[-1]
-    assert int(total.replace(" ", "")) == js.profile().total_ns
+    return int(total.replace(" ", ""))
+
+
+def test_kcachegrind_shows_the_total_from_a_pipe(js, work):
+    assert kcachegrind_total(js, work) == js.profile().total_ns
 
 
 def annotated(work, folder, *options):
