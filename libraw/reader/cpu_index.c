@@ -217,9 +217,10 @@ void cpu_index_build(struct dump *dump) {
     struct indexer indexer = {.dump = dump};
     list_traced_modules(&indexer);
     add_records(&indexer);
-    order_lives(&indexer);
-    if (indexer.lives.count)
+    if (indexer.lives.count) {
+        order_lives(&indexer);
         cpu_lives_join(dump, indexer.lives.items, indexer.lives.count);
+    }
     index_map_free(&indexer.traced_by_content);
     index_map_free(&indexer.lives_by_number);
     free(indexer.is_traced);

@@ -1,5 +1,5 @@
-"""`record --cpu` against what the kernel's own clocks say. Root gets samples from the kernel's code;
-for an ordinary user they are inferred."""
+"""`record --cpu` against what the kernel's own clocks say. Root gets samples from the kernel's
+code; for an ordinary user they are inferred."""
 import pytest
 
 from support.cpu import (BLOCKED, KERNEL, RUNNABLE, build_known, check_sums, clocks, parts,

@@ -168,7 +168,7 @@ def test_lost_records_are_counted(work, known):
 
 
 def test_the_manual_s_openmp_example_shows_balance_and_barriers(work):
-    """The threads' rows add up to 1/4 and 3/4 of the triangle. The first then spins in the barrier."""
+    """The threads get 1/4 and 3/4 of the triangle. The first then spins in the barrier."""
     flags = work.fprof("flags", "gcc").stdout.split()
     work.compile(ROOT / "docs/examples/regions.c", "-O2", "-fopenmp", *flags, instrument=False)
     work.fprof(*RECORD, "./program", env={"OMP_NUM_THREADS": "2", "OMP_WAIT_POLICY": "active"})

@@ -37,7 +37,7 @@ struct code_map {
 };
 
 // Takes the fields of a PERF_RECORD_MMAP2.
-void code_map_add_mapping(struct code_map *map, address_space *space, const uint8_t *fields,
+void code_map_add_mapping(struct code_map *map, address_space *space, const uint8_t *bytes,
                           size_t size, uint16_t flags);
 
 // Returns CPU_CODE_RUNTIME, CPU_CODE_STUB, or FIRST_CPU_ENTRY_CODE plus the number of a place.

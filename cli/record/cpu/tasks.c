@@ -16,6 +16,11 @@ static struct task_process *find_process(const struct tasks *tasks, uint32_t pid
     return index == NO_INDEX ? NULL : &tasks->processes.items[index];
 }
 
+// For a track that has not ended.
+static struct task_process *process_of(const struct tasks *tasks, const struct cpu_track *track) {
+    return &tasks->processes.items[index_map_get(&tasks->processes_by_pid, track->pid, 0)];
+}
+
 static struct cpu_track *find_track(const struct tasks *tasks, uint32_t tid) {
     uint32_t index = index_map_get(&tasks->tracks_by_tid, tid, 0);
     return index == NO_INDEX ? NULL : &tasks->tracks.items[index];
@@ -24,9 +29,9 @@ static struct cpu_track *find_track(const struct tasks *tasks, uint32_t tid) {
 static void ask_state(const struct update *update, struct task_process *process, bool is_new) {
     struct recording_state was = process->state;
     struct recording_state now = process->state = update->state_of(update->context, process->pid);
-    if (!is_new && (now.switches != was.switches || now.is_recording != was.is_recording))
-        process->mode = TRACK_SWITCHING;
-    else if (is_new && now.switches && !now.is_recording) // it may have recorded for a moment
+    // A new process that is paused may have recorded for a moment.
+    if (is_new ? now.switches && !now.is_recording
+               : now.switches != was.switches || now.is_recording != was.is_recording)
         process->mode = TRACK_SWITCHING;
     else
         process->mode = now.is_recording ? TRACK_ON : TRACK_OFF;
@@ -46,9 +51,9 @@ static struct task_process *process_for(const struct update *update, uint32_t pi
 // Adding may move the other tracks.
 static struct cpu_track *track_for(const struct update *update, uint32_t pid, uint32_t tid) {
     struct tasks *tasks = update->tasks;
-    struct cpu_track *known = find_track(tasks, tid);
-    if (known)
-        return known;
+    uint32_t index = index_map_get(&tasks->tracks_by_tid, tid, 0);
+    if (index != NO_INDEX)
+        return &tasks->tracks.items[index];
     struct task_process *process = process_for(update, pid);
     struct cpu_track track = {.number = ++tasks->last_number,
                               .pid = pid,
@@ -70,7 +75,7 @@ static void end_track(struct tasks *tasks, struct cpu_track *track, uint64_t tim
     track_set_activity(track, CPU_UNKNOWN, time_ns);
     track->has_ended = true;
     index_map_remove(&tasks->tracks_by_tid, track->tid, 0);
-    if (!--find_process(tasks, track->pid)->live_threads)
+    if (!--process_of(tasks, track)->live_threads)
         index_map_remove(&tasks->processes_by_pid, track->pid, 0);
 }
 
@@ -81,7 +86,7 @@ static void take_fork(const struct update *update, struct task_fields fields, ui
     const struct cpu_track *creator = find_track(tasks, fields.parent_tid);
     if (creator)
         memmove(track->name, creator->name, TASK_NAME_BYTES);
-    struct task_process *process = find_process(tasks, fields.pid);
+    struct task_process *process = process_of(tasks, track);
     const struct task_process *parent = find_process(tasks, fields.parent_pid);
     if (parent && parent != process) {
         memcpy(process->name, track->name, TASK_NAME_BYTES);
@@ -98,7 +103,7 @@ static void take_name(const struct update *update, const struct perf_record *rec
     uint32_t ids[2]; // the thread that is named, which need not be the one that names it
     memcpy(ids, bytes, sizeof ids);
     struct cpu_track *track = track_for(update, ids[0], ids[1]);
-    struct task_process *process = find_process(tasks, track->pid);
+    struct task_process *process = process_of(tasks, track);
     copy_string(track->name, TASK_NAME_BYTES, (const char *)bytes + sizeof ids);
     if (!(record->flags & PERF_RECORD_MISC_COMM_EXEC))
         return;
@@ -149,9 +154,8 @@ static void take_sample(const struct update *update, const struct perf_record *r
     uint32_t code = CPU_CODE_KERNEL;
     if ((record->flags & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_USER &&
         track->mode != TRACK_OFF)
-        code =
-            code_map_find(&update->tasks->code, &find_process(update->tasks, track->pid)->mappings,
-                          track->pid, address);
+        code = code_map_find(&update->tasks->code, &process_of(update->tasks, track)->mappings,
+                             track->pid, address);
     track_add_sample(track, code, record->time_ns);
 }
 
@@ -191,8 +195,8 @@ static void take_record(const struct update *update, const struct perf_record *r
         break;
     case PERF_RECORD_MMAP2:
         code_map_add_mapping(&tasks->code,
-                             &find_process(tasks, running_track(update, record)->pid)->mappings,
-                             bytes, record->size, record->flags);
+                             &process_of(tasks, running_track(update, record))->mappings, bytes,
+                             record->size, record->flags);
         break;
     case PERF_RECORD_LOST:
         take_loss(tasks, record, fields.words[1]);
@@ -210,7 +214,8 @@ static void take_record(const struct update *update, const struct perf_record *r
 static void update_modes(const struct update *update, uint64_t from_ns) {
     struct tasks *tasks = update->tasks;
     bool has_changed = false;
-    ARRAY_EACH(process, tasks->processes) {
+    for (size_t i = 0; i < tasks->processes.count; i++) {
+        struct task_process *process = &tasks->processes.items[i];
         enum track_mode mode = process->mode;
         if (process->live_threads)
             ask_state(update, process, false);
@@ -219,7 +224,7 @@ static void update_modes(const struct update *update, uint64_t from_ns) {
     for (size_t i = 0; has_changed && i < tasks->tracks.count; i++) {
         struct cpu_track *track = &tasks->tracks.items[i];
         if (!track->has_ended)
-            track_set_mode(track, find_process(tasks, track->pid)->mode, from_ns);
+            track_set_mode(track, process_of(tasks, track)->mode, from_ns);
     }
 }
 
