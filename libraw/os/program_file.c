@@ -39,7 +39,7 @@ static bool can_run(const char *path) {
 
 bool program_find(struct path *path, const char *name, const char *search_path) {
     if (strchr(name, '/'))
-        return *path_join(path, name, "");
+        return can_run(path_join(path, name, ""));
     for (const char *at = search_path ?: "/bin:/usr/bin";; at++) {
         struct packer text = packer_over(path->text, sizeof path->text);
         for (; *at && *at != ':'; at++)
@@ -180,10 +180,20 @@ struct program_verdict program_examine(struct path *path, const char *runtime) {
     bool is_privileged = gains_privileges(&program);
     if (is_privileged)
         verdict.obstacle = "it runs with raised privileges (set-user-ID, or the like)";
+    verdict.cuts_off_children = is_privileged || verdict.rejects_preload;
     int found = verdict.obstacle ? search_symbols(&program, ALL_SYMBOLS) : 0;
     verdict.loses_calls = found & HAS_HOOKS && (is_privileged || !(found & HAS_RUNTIME));
     kernel_close(program.fd);
     return verdict;
+}
+
+bool program_needs_preload(struct path *path) {
+    struct program program;
+    if (!open_elf(&program, path))
+        return false;
+    int found = search_symbols(&program, ALL_SYMBOLS);
+    kernel_close(program.fd);
+    return found == HAS_HOOKS;
 }
 
 bool program_hides_own_hooks(struct path *path) {

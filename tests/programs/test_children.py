@@ -1,14 +1,18 @@
 """A program that is started within a run is recorded, or the reports name it."""
 import os
+import shlex
 import shutil
 import sys
+import tempfile
+from pathlib import Path
 
 import pytest
 
-from support.workspace import BUILD, LIBDIR, ROOT
+from support.workspace import BUILD, LIBDIR, ROOT, Workspace
 
 HAZARDS = ROOT / "tests/programs/hazards"
 CHILD = HAZARDS / "child.c"
+NOBODY = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
 WAYS = """execve execv execvp execvpe execl execlp execle fexecve syscall execveat posix_spawn
     posix_spawnp clone vfork system popen""".split()
 
@@ -171,6 +175,33 @@ def test_hooks_that_are_preloaded_first_are_named(work, child):
 
 @pytest.mark.skipif(os.geteuid() != 0, reason="only root can give a program to another user")
 class TestOtherUsers:
+    @pytest.fixture
+    def public(self, child):
+        """A folder that anyone can enter, with fprof installed in it, and the child."""
+        with tempfile.TemporaryDirectory() as folder:
+            work = Workspace(Path(folder))
+            work.path.chmod(0o755)
+            work.run("cmake", "--install", BUILD, "--prefix", work / "fprof", umask=0o022)
+            shutil.copy(child, folder)
+            (work / "child").chmod(0o755)
+            yield work
+
+    @pytest.mark.parametrize("command", ["./child", "env -i ./child", "env -i sh -c ./child"])
+    def test_recorded(self, public, command):
+        done = public.run("fprof/bin/fprof", "record", *NOBODY, *command.split())
+        assert done.stderr == ""
+        assert_recorded(public)
+
+    @pytest.mark.parametrize("command, is_lost", [
+        ("./child", True), ("sh -c 'exec ./child a'", True), ("true", False),
+        ("sh -c 'cmp child ./child'", False),
+    ])
+    def test_a_runtime_that_the_user_cannot_read(self, public, command, is_lost):
+        (public / "fprof").chmod(0o700)
+        done = public.run("fprof/bin/fprof", "record", *NOBODY, *shlex.split(command))
+        assert "ld.so" not in done.stderr
+        assert ("child was not recorded" in done.stderr) == is_lost
+
     def test_set_user_id(self, work, child):
         shutil.chown(shutil.copy(child, work / "helper"), 65534)
         (work / "helper").chmod(0o4755)
@@ -185,9 +216,3 @@ class TestOtherUsers:
         work.fprof("record", "-o", "private/dump", "sh", "-c",
                    f"{child}; setpriv --reuid=65534 ./helper")
         assert "helper was not recorded" in work.profile("private/dump").warnings
-
-    def test_a_runtime_that_the_user_cannot_read(self, work):
-        work.run("cmake", "--install", BUILD, "--prefix", work / "private")
-        (work / "private").chmod(0o700)
-        done = work.run("private/bin/fprof", "record", "setpriv", "--reuid=65534", "/bin/true")
-        assert "ld.so" not in done.stderr and "was not recorded" not in done.stderr

@@ -1,5 +1,6 @@
 #include "libraw/runtime/interpose/child_environment.h"
 
+#include "libraw/config/environment.h"
 #include "libraw/runtime/process/inheritance.h"
 #include "libraw/runtime/syscalls/seccomp.h"
 

@@ -64,12 +64,35 @@ static void tell_of_loss(struct launch *launch, const char *obstacle) {
     if (!inheritance()->output || strcmp(output ?: "", inheritance()->output) != 0)
         return; // it is bound for another dump
     long length = KERNEL(SYS_readlinkat, AT_FDCWD, launch->program.text, launch->command, PATH_MAX);
+    launch->command[length > 0 ? length : 0] = '\0';
     bool is_descriptor =
         length > 0 && strncmp(launch->program.text, "/proc/", strlen("/proc/")) == 0;
     lone_notice_write(
         &(struct notice_facts){.kind = NOTICE_NOT_RECORDED,
                                .subject = is_descriptor ? launch->command : launch->program.text,
                                .reason = obstacle});
+}
+
+static bool is_launcher(const struct path *path) {
+    const char *slash = strrchr(path->text, '/');
+    return list_find("sudo su doas env sh bash dash", " ", slash ? slash + 1 : path->text,
+                     &(size_t){0});
+}
+
+// We will not see what this launcher starts, so we go by the first program that its words name.
+static bool find_launched(struct launch *launch, char *const *words) {
+    for (size_t i = 1; words && words[0] && words[i]; i++) {
+        for (const char *at = words[i]; *at; at += *at != '\0') {
+            struct packer word = packer_over(launch->command, PATH_MAX);
+            for (; !strchr(" \t\n;", *at); at++)
+                pack_byte(&word, (uint8_t)*at);
+            if (*packer_text(&word) &&
+                program_find(&launch->program, launch->command, setting("PATH")) &&
+                !is_launcher(&launch->program))
+                return true;
+        }
+    }
+    return false;
 }
 
 char *const *fprof_internal_child_environment(const struct child_program *program,
@@ -83,6 +106,9 @@ char *const *fprof_internal_child_environment(const struct child_program *progra
     child_environment_complete(&launch->environment, !verdict.rejects_preload);
     if (verdict.loses_calls)
         tell_of_loss(launch, verdict.obstacle);
+    else if (verdict.cuts_off_children && is_launcher(&launch->program) &&
+             find_launched(launch, program->words) && program_needs_preload(&launch->program))
+        tell_of_loss(launch, "libfprof.so.1 could not be preloaded into what started it");
     if (launch->environment.has_changed)
         return launch->environment.entries;
     end_launch();

@@ -9,8 +9,8 @@
 #include "libraw/os/kernel.h"
 #include "libraw/runtime/interpose/wrappers.h"
 
-#define AT_PATH(path) (&(struct child_program){AT_FDCWD, path, false})
-#define IN_SEARCH_PATH(name) (&(struct child_program){AT_FDCWD, name, true})
+#define AT_PATH(path) (&(struct child_program){AT_FDCWD, path, false, words})
+#define IN_SEARCH_PATH(name) (&(struct child_program){AT_FDCWD, name, true, words})
 
 // Evaluates `call`, in which `used` is the environment to pass on.
 #define WITH_ENVIRONMENT(program, given, call)                                   \
@@ -48,7 +48,7 @@ DEFINE_WRAPPER(int, execvp, const char *name, char *const *words) {
 
 WRAP(fexecve);
 DEFINE_WRAPPER(int, fexecve, int fd, char *const *words, char *const *given) {
-    struct child_program program = {fd, "", false};
+    struct child_program program = {fd, "", false, words};
     return WITH_ENVIRONMENT(&program, given, CALL_REAL(fexecve)(fd, words, used));
 }
 
@@ -56,7 +56,7 @@ DEFINE_WRAPPER(int, fexecve, int fd, char *const *words, char *const *given) {
 WRAP_WITHOUT_REAL(execveat);
 DEFINE_WRAPPER(int, execveat, int folder, const char *name, char *const *words, char *const *given,
                int flags) {
-    struct child_program program = {folder, name, false};
+    struct child_program program = {folder, name, false, words};
     errno = -WITH_ENVIRONMENT(
         &program, given,
         (int)kernel_call_directly(

@@ -49,7 +49,8 @@ static int lock_all_by_number(int flags) {
 static long exec_by_number(long number, long arguments[6]) {
     bool has_folder = number == SYS_execveat;
     struct child_program program = {has_folder ? (int)arguments[0] : AT_FDCWD,
-                                    (const char *)arguments[has_folder], false};
+                                    (const char *)arguments[has_folder], false,
+                                    (char *const *)arguments[has_folder + 1]};
     char *const *given = (char *const *)arguments[has_folder + 2];
     char *const *used = fprof_internal_child_environment(&program, given);
     arguments[has_folder + 2] = (long)used;

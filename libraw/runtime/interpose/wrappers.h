@@ -45,6 +45,7 @@ struct child_program {
     int folder; // that a relative name starts from; with an empty name, the program itself
     const char *name;
     bool is_searched; // in PATH
+    char *const *words;
 };
 
 // These return what to pass on in place of their last argument, so that the child is recorded.

@@ -8,12 +8,6 @@
 #include "libraw/config/environment.h"
 #include "libraw/format/packer.h"
 #include "libraw/runtime/syscalls/seccomp.h"
-#include "libraw/store/live_folder.h"
-
-const char *value_if_named(const char *entry, const char *name) {
-    size_t length = strlen(name);
-    return strncmp(entry, name, length) == 0 && entry[length] == '=' ? entry + length + 1 : NULL;
-}
 
 const char *list_find(const char *list, const char *separators, const char *name, size_t *length) {
     const char *found = NULL;
@@ -52,8 +46,7 @@ static const char *keep_item(struct packer *store, const char *variable, const c
 static void read_environment(struct inheritance *kept) {
     static char text[8 * sizeof(struct path)];
     struct packer store = packer_over(text, sizeof text);
-    const char *output = setting("FPROF_OUT"), *key = setting(GUEST_KEY_VARIABLE);
-    kept->key = keep(&store, key, key ? strlen(key) : 0);
+    const char *output = setting("FPROF_OUT");
     kept->output = keep(&store, output, output ? strlen(output) : 0);
     if (dump_is_of_record()) {
         const char *dump = strchr(setting("FPROF_RUN"), ':') + 1;
@@ -67,6 +60,7 @@ static void read_environment(struct inheritance *kept) {
         if (strncmp(*entry, "FPROF_", strlen("FPROF_")) == 0 && strchr(*entry, '=') &&
             !value_if_named(*entry, ADDED_VARIABLE) && !value_if_named(*entry, SECCOMP_VARIABLE))
             keep(&store, *entry, strlen(*entry));
+    keep_settings(kept->settings);
     seccomp_text(&(size_t){0}); // which takes its own copy
 }
 
@@ -80,8 +74,8 @@ const struct inheritance *inheritance(void) {
 
 // Returns whether anything is left of the variable.
 static bool drop_last_item(char *value, const char *item) {
-    size_t length = strlen(value), item_length = item ? strlen(item) : SIZE_MAX;
-    if (length < item_length || strcmp(value + length - item_length, item) != 0)
+    size_t length = strlen(value), item_length = item ? strlen(item) : 0;
+    if (!item || length < item_length || strcmp(value + length - item_length, item) != 0)
         return true;
     if (length > item_length)
         value[length - item_length - 1] = '\0';
@@ -89,7 +83,7 @@ static bool drop_last_item(char *value, const char *item) {
 }
 
 static bool survives_hiding(char *entry, const char *added) {
-    char name[64];
+    char name[64] = "";
     char *value = strchr(entry, '=');
     if (!value || (size_t)(++value - entry) > sizeof name)
         return true;

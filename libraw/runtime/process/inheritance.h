@@ -14,7 +14,6 @@
 struct inheritance {
     const char *dump;     // of `record`, or NULL
     const char *output;   // the value of FPROF_OUT, or NULL
-    const char *key;      // that lets other users write, or NULL
     const char *runtime;  // our item of LD_PRELOAD, or NULL
     const char *folder;   // our item of LD_LIBRARY_PATH, or NULL
     const char *settings; // each "FPROF_NAME=value" with its NUL, and then an empty string
@@ -23,11 +22,8 @@ struct inheritance {
 // The first call makes copies, since programs overwrite their environment to change their title.
 const struct inheritance *inheritance(void);
 
-// Takes what was added out of the environment. The settings must have been read.
+// Takes what was added out of the environment. `setting` still finds it.
 void inheritance_hide(void);
-
-// The value, if the entry of an environment is for this variable, or else NULL.
-const char *value_if_named(const char *entry, const char *name);
 
 // Finds the last item that is `name`, or a path that ends in it, in a list such as LD_PRELOAD.
 const char *list_find(const char *list, const char *separators, const char *name, size_t *length);

@@ -2,6 +2,7 @@
 
 #include <signal.h>
 
+#include "libraw/config/environment.h"
 #include "libraw/os/kernel.h"
 #include "libraw/runtime/process/inheritance.h"
 #include "libraw/runtime/support/arch.h"
@@ -28,7 +29,7 @@ static void append_notice(void *argument) {
         dump_file_close(&errand->file);
     }
     if (error)
-        last_resort_send(inheritance()->dump, inheritance()->key, errand->notice);
+        last_resort_send(inheritance()->dump, setting(GUEST_KEY_VARIABLE), errand->notice);
     swallow_signal_of(error);
     encoder_release(&errand->encoder);
 }

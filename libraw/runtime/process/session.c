@@ -2,10 +2,10 @@
 
 #include <sys/auxv.h>
 
+#include "libraw/config/environment.h"
 #include "libraw/runtime/clock/timer.h"
 #include "libraw/runtime/ids/registry.h"
 #include "libraw/runtime/output/sink.h"
-#include "libraw/runtime/process/inheritance.h"
 #include "libraw/runtime/process/process.h"
 #include "libraw/runtime/support/gate.h"
 #include "libraw/runtime/support/warning.h"
@@ -43,7 +43,7 @@ static void tell_record(int error) {
     struct notice_facts notice = {session.last_serial ? NOTICE_STOPPED : NOTICE_NOT_RECORDED,
                                   process.facts.pid, code_of_cut(error),
                                   (const char *)getauxval(AT_EXECFN), "it cannot write the dump"};
-    last_resort_send(session.sink.file.path.text, inheritance()->key, &notice);
+    last_resort_send(session.sink.file.path.text, setting(GUEST_KEY_VARIABLE), &notice);
 }
 
 // Of the processes under one `record`, only the first to fail speaks.

@@ -47,7 +47,7 @@ bool mappings_visit(mapping_visitor *visit, void *context) {
     int fd = kernel_open("/proc/self/maps", O_RDONLY);
     if (fd < 0)
         return false;
-    char chunk[512] = "", line[MAX_PATH_BYTES + 256];
+    char chunk[512] = "", line[MAX_PATH_BYTES + 256] = "";
     size_t length = 0;
     bool goes_on = true;
     for (long size; goes_on && (size = KERNEL(SYS_read, fd, chunk, sizeof chunk)) > 0;) {

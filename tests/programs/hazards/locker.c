@@ -13,7 +13,7 @@ static long status_kb(const char *field) {
     FILE *file = fopen("/proc/self/status", "r");
     fread(text, 1, sizeof text - 1, file);
     fclose(file);
-    return atol(strstr(text, field) + strlen(field));
+    return strtol(strstr(text, field) + strlen(field), NULL, 10);
 }
 
 static void leaf(void) {}
@@ -26,7 +26,7 @@ static void *work(void *unused) {
 
 int main(int argc, char **argv) {
     static _Alignas(4096) char stack[1 << 17];
-    rlim_t allowance = (rlim_t)atol(argv[argc - 1]) << 10;
+    rlim_t allowance = (rlim_t)strtol(argv[argc - 1], NULL, 10) << 10;
     work(NULL);
     if (setrlimit(RLIMIT_MEMLOCK, &(struct rlimit){allowance, allowance}))
         return 8;
