@@ -12,9 +12,19 @@ bool thread_is_bound(const struct thread *thread) {
     return thread_has_block(thread) && thread->session == session_serial();
 }
 
+void thread_blank_blocks(struct thread *thread) {
+    for (int i = 0; i < MAX_THREAD_BLOCKS && thread->blocks[i]; i++)
+        kernel_map(thread->blocks[i], sizeof *thread->block, PROT_READ | PROT_WRITE,
+                   MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED | MAP_NORESERVE, -1, 0);
+}
+
 void thread_check_session(struct thread *thread) {
-    if (thread_has_block(thread) && !thread_is_bound(thread))
-        thread->state = THREAD_UNBOUND;
+    if (!thread_has_block(thread) || thread_is_bound(thread))
+        return;
+    process_lock(); // another thread may be writing out the blocks
+    thread->state = THREAD_UNBOUND;
+    process_unlock();
+    thread_blank_blocks(thread);
 }
 
 uint32_t thread_function_id(uintptr_t function) {

@@ -150,7 +150,12 @@ static inline bool thread_has_block(const struct thread *thread) {
 // Whether that dump is still open.
 bool thread_is_bound(const struct thread *thread);
 
-// Makes the state THREAD_UNBOUND if it is not.
+// Puts empty private memory in place of the thread's blocks, which gives back the spool's disk
+// space. They cannot be unmapped: a hook that a signal interrupted may still hold an address in
+// them.
+void thread_blank_blocks(struct thread *thread);
+
+// Makes the state THREAD_UNBOUND if it is not. Takes the lock if so.
 void thread_check_session(struct thread *thread);
 
 // The id of a function, or 0 after failing the session. Takes the lock if the function is new.
