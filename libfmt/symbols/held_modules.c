@@ -44,6 +44,7 @@ static void hold(struct held_module *held, const struct module_identity *module,
     struct search_paths paths = {.is_offline = true, .opened = other_path ? &other : NULL};
     struct module_file file;
     if (!module_file_open(&file, module, &paths)) {
+        held->has_own_dwarf = file.has_dwarf && !file.debug.path;
         held->table = symbol_table_read(&file);
         if (file.has_dwarf && file.path && is_descriptor_spare(file.fd))
             held->file = (struct found_file){.path = copy_text(module->path),

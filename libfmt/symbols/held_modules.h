@@ -9,6 +9,7 @@
 struct held_module {
     struct symbol_table *table; // NULL if no file was found
     struct found_file file;     // kept open for its lines, unless descriptors are scarce
+    bool has_own_dwarf;         // rather than in a debug file
 };
 
 struct held_modules *held_modules_new(void);

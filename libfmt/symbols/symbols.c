@@ -8,7 +8,7 @@
 struct module_state {
     ARRAY(struct function_name) names;
     size_t named;
-    bool has_symbols, has_lines, needs_file, has_sampled;
+    bool has_symbols, has_lines, needs_file, has_sampled, has_traced;
 };
 
 struct symbols {
@@ -47,6 +47,7 @@ struct symbols *symbols_new(const struct dump *dump, const struct symbol_options
                                                          function->file, function->line});
         module->needs_file |= !function->name || (!function->file && has_new_places);
         module->has_sampled |= function->is_sampled;
+        module->has_traced |= !function->is_sampled;
     }
     for (size_t i = 0; i < dump->modules.count; i++)
         ARRAY_SORT(symbols->modules[i].names, by_address);
@@ -108,8 +109,11 @@ static void read_file(struct symbols *symbols, uint32_t index, bool with_lines) 
         symbols->options.held ? held_modules_find(symbols->options.held, identity) : NULL;
     struct search_paths paths = symbols->options.paths;
     paths.opened = held && held->file.fd >= 0 ? &held->file : NULL;
+    // The end of a recording should not wait for libc's debug file, for the line of a sampled
+    // malloc.
+    bool opens_file = module->needs_file && (!held || held->has_own_dwarf || module->has_traced);
     struct module_file file = {0};
-    const char *problem = module->needs_file ? module_file_open(&file, identity, &paths) : NULL;
+    const char *problem = opens_file ? module_file_open(&file, identity, &paths) : NULL;
     if (file.module && with_lines &&
         !lookup_lines(&file, module->names.items, module->names.count, &symbols->texts))
         warn_user(symbols->messages,
