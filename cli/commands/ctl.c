@@ -28,9 +28,13 @@ static bool has_obeyed(const struct watched_process *process, struct control_ord
     return can_obey(process) && process->spool.header->obeyed_orders == order.count;
 }
 
+struct status_line {
+    const struct watched_process *process;
+};
+
 static int by_pid(const void *a, const void *b) {
-    return COMPARE((*(struct watched_process *const *)a)->pid,
-                   (*(struct watched_process *const *)b)->pid);
+    return COMPARE(((const struct status_line *)a)->process->pid,
+                   ((const struct status_line *)b)->process->pid);
 }
 
 static const char *state_of(const struct watched_process *process, struct control_order order) {
@@ -41,9 +45,9 @@ static const char *state_of(const struct watched_process *process, struct contro
 
 static bool show_status(struct live_dump *dump) {
     struct control_order order = control_last_order(dump->control.page);
-    ARRAY(struct watched_process *) sorted = {0};
+    ARRAY(struct status_line) sorted = {0};
     ARRAY_EACH(process, dump->processes.all)
-        ARRAY_PUSH(sorted, *process);
+        ARRAY_PUSH(sorted, (struct status_line){*process});
     ARRAY_SORT(sorted, by_pid);
     AUTO_FREE char *path = text_clean(dump->path);
     printf("%s is live, with %s\n", path, format_count(sorted.count, "process").text);
@@ -51,11 +55,11 @@ static bool show_status(struct live_dump *dump) {
     table_add_figure(&table, "pid");
     table_add_figure(&table, "state");
     table_add_name(&table, 0, "name", "");
-    ARRAY_EACH(process, sorted) {
+    ARRAY_EACH(row, sorted) {
         AUTO_FREE char *name =
-            format_text("%.*s", MAX_LABEL_BYTES, (*process)->spool.header->process.name);
-        table_add_figure(&table, format_short("%u", (*process)->pid).text);
-        table_add_figure(&table, state_of(*process, order));
+            format_text("%.*s", MAX_LABEL_BYTES, row->process->spool.header->process.name);
+        table_add_figure(&table, format_short("%u", row->process->pid).text);
+        table_add_figure(&table, state_of(row->process, order));
         table_add_name(&table, 0, name, "");
     }
     struct screen screen = console_screen(stdout);

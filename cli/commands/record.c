@@ -7,7 +7,7 @@
 #include "cli/record/job.h"
 #include "cli/record/launch.h"
 #include "cli/record/policy/snapshots.h"
-#include "cli/record/recorder.h"
+#include "cli/record/recorder/recorder.h"
 #include "cli/record/review.h"
 #include "cli/record/stand_in.h"
 #include "cli/record/ticker.h"

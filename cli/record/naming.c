@@ -1,6 +1,6 @@
 #include "cli/record/naming.h"
 
-#include "cli/record/policy/known_functions.h"
+#include "cli/record/skipped_records.h"
 
 static bool append_skips(const struct naming *naming, const struct dump *dump,
                          struct symbols *symbols) {
@@ -12,8 +12,9 @@ static bool append_skips(const struct naming *naming, const struct dump *dump,
             ARRAY_PUSH(skipped, i);
     }
     struct encoder encoder = {0};
-    bool is_whole = announce_skipped(dump, skipped.items, skipped.count, SKIP_PATTERN, &encoder,
-                                     naming->sink, naming->context) == skipped.count;
+    bool is_whole =
+        skipped_records_append(dump, skipped.items, skipped.count, SKIP_PATTERN, &encoder,
+                               naming->sink, naming->context) == skipped.count;
     encoder_release(&encoder);
     free(skipped.items);
     return is_whole;

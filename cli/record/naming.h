@@ -1,7 +1,7 @@
 // Adds to a dump, or a snapshot of one, what depends on its functions' names.
 #pragma once
 
-#include "cli/record/policy/name_rules.h"
+#include "cli/record/name_rules.h"
 #include "libfmt/symbols/store_names.h"
 
 struct naming {

@@ -11,6 +11,7 @@
 #include "cli/record/naming.h"
 #include "cli/record/watch/processes.h"
 #include "libfmt/query/caveats.h"
+#include "libfmt/query/notices.h"
 #include "libfmt/text/units.h"
 #include "libraw/config/quote.h"
 
@@ -65,6 +66,17 @@ static bool require_calls(const struct review *review, const struct dump *dump,
     return has_calls;
 }
 
+// The other notices have been said by the processes themselves, or matter only to reports.
+static void warn_of_missing_calls(const struct dump *dump, struct messages *messages) {
+    struct dump only_those = *dump;
+    only_those.notices = (__typeof__(dump->notices)){0};
+    ARRAY_EACH(notice, dump->notices)
+        if (notice->kind == NOTICE_NOT_RECORDED || notice->kind == NOTICE_FOREIGN_HOOKS)
+            ARRAY_PUSH(only_those.notices, *notice);
+    notices_warn(&only_those, messages);
+    free(only_those.notices.items);
+}
+
 static void review_dump(const struct review *review, const struct dump *dump,
                         struct messages *messages) {
     const char *path = review->dump->file.path.text;
@@ -74,6 +86,8 @@ static void review_dump(const struct review *review, const struct dump *dump,
     bool is_cut = has_warned || caveats_warn_of_ending(dump, ENDING_CUT, messages);
     append_names(review, dump, is_cut, messages);
     bool has_calls = is_cut || require_calls(review, dump, messages);
+    if (has_calls && !is_cut)
+        warn_of_missing_calls(dump, messages);
     if (has_calls)
         name_rules_warn(review->rules, messages);
     if (has_calls && isatty(STDERR_FILENO))

@@ -2,7 +2,7 @@
 // what is missing and what to do about it.
 #pragma once
 
-#include "cli/record/policy/name_rules.h"
+#include "cli/record/name_rules.h"
 #include "cli/record/run_dump.h"
 #include "libfmt/symbols/held_modules.h"
 
@@ -12,8 +12,8 @@ struct review {
     const struct held_modules *held; // or NULL
 };
 
-// The work of a job. It prints its own messages.
-void review_run(void *review);
+// The work of a job, on a struct review. It prints its own messages.
+void review_run(void *context);
 
 // Says so if the job did not get to its end.
 void review_explain(const struct review *review, int wait_status);

@@ -17,7 +17,7 @@ struct run_dump {
 bool run_dump_open(struct run_dump *dump, const char *path, pid_t program, struct request *request);
 
 // A frame_sink for records that must last: neither --max-size nor --keep-last applies to them.
-bool run_dump_append(void *dump, struct piece frame);
+bool run_dump_append(void *context, struct piece frame);
 
 bool run_dump_append_events(struct run_dump *dump, struct piece frame);
 

@@ -6,6 +6,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "libraw/os/files.h"
 #include "libraw/os/portable.h"
 
 // A tick counts as starved when it is this much later than the usual delays of a scheduler.
@@ -63,9 +64,10 @@ static struct ticker_file *create_file(const char *path, enum clock_source sourc
     if (fd < 0)
         return NULL;
     struct ticker_file first = {.page.clock_source = source, .last_ns = now_ns()};
-    void *file = write(fd, &first, sizeof first) == sizeof first
-                     ? mmap(NULL, sizeof first, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0)
-                     : MAP_FAILED;
+    void *file =
+        file_prepare_for_mapping(fd) == 0 && write(fd, &first, sizeof first) == sizeof first
+            ? mmap(NULL, sizeof first, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0)
+            : MAP_FAILED;
     close(fd);
     if (file == MAP_FAILED)
         unlink(path);

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "cli/record/skipped_records.h"
 #include "libfmt/text/text.h"
 #include "libraw/reader/events_head.h"
 
@@ -31,17 +32,13 @@ uint32_t known_functions_add(struct known_functions *known, struct catalog_view 
     return function;
 }
 
-static const struct module_identity *module_of(const struct dump *dump,
-                                               const struct function *function) {
-    return function->module == NO_INDEX ? NULL : &dump->modules.items[function->module];
-}
-
 // As reports will show it.
 static struct names names_of(struct known_functions *known, const struct function *function,
                              struct intern_table *texts) {
     if (function->kind == FUNCTION_SPAN)
         return plain_names(function->name);
-    const struct module_identity *module = module_of(&known->table, function);
+    const struct module_identity *module =
+        function->module == NO_INDEX ? NULL : &known->table.modules.items[function->module];
     const struct symbol_table *table = module ? held_modules_add(known->held, module, NULL) : NULL;
     const char *symbol = table ? symbol_table_name_at(table, function->address) : NULL;
     if (symbol)
@@ -82,33 +79,13 @@ void known_functions_skip(struct known_functions *known, uint32_t function,
     known->skipped_count++;
 }
 
-// The module's path takes most of a record, so neighbours in one module share one.
-size_t announce_skipped(const struct dump *dump, const uint32_t *functions, size_t count,
-                        enum skip_reason reason, struct encoder *encoder, frame_sink *sink,
-                        void *context) {
-    uint64_t addresses[1024];
-    size_t done = 0;
-    while (done < count) {
-        const struct function *first = &dump->functions.items[functions[done]];
-        size_t run = 0;
-        for (; run < COUNT_OF(addresses) && done + run < count &&
-               dump->functions.items[functions[done + run]].module == first->module;
-             run++)
-            addresses[run] = dump->functions.items[functions[done + run]].address;
-        if (!sink(context, encode_skipped(encoder, module_of(dump, first), reason, addresses, run)))
-            break;
-        done += run;
-    }
-    return done;
-}
-
 bool known_functions_announce(struct known_functions *known, struct encoder *encoder,
                               frame_sink *sink, void *context) {
     bool has_announced = false;
     for (enum skip_reason reason = 0; reason < SKIP_REASONS; reason++) {
         index_array *waiting = &known->unannounced[reason];
-        size_t done = announce_skipped(&known->table, waiting->items, waiting->count, reason,
-                                       encoder, sink, context);
+        size_t done = skipped_records_append(&known->table, waiting->items, waiting->count, reason,
+                                             encoder, sink, context);
         if (!done)
             continue;
         for (size_t i = 0; i < done; i++)

@@ -1,7 +1,7 @@
 // Every function and span that the recorder has met, in any process, and what is decided for it.
 #pragma once
 
-#include "cli/record/policy/name_rules.h"
+#include "cli/record/name_rules.h"
 #include "libfmt/symbols/held_modules.h"
 #include "libraw/store/salvage.h"
 
@@ -40,9 +40,3 @@ bool known_functions_announce(struct known_functions *known, struct encoder *enc
                               frame_sink *sink, void *context);
 
 void known_functions_free(struct known_functions *known);
-
-// Appends records which say that these functions of the dump are skipped. Returns how many of them
-// the sink took.
-size_t announce_skipped(const struct dump *dump, const uint32_t *functions, size_t count,
-                        enum skip_reason reason, struct encoder *encoder, frame_sink *sink,
-                        void *context);

@@ -140,9 +140,10 @@ static void follow_dump(struct policy *policy) {
         dump_follow(&policy->follower, policy->dump->file.path.text, take_frame, policy);
 }
 
-// A quiet thread may take hours to fill its block.
-static void peek_at_blocks(struct policy *policy, struct policy_view view) {
+// A quiet thread may take hours to fill its block. Returns whether any had news.
+static bool peek_at_blocks(struct policy *policy, struct policy_view view) {
     uint64_t now_ns = monotonic_now_ns();
+    bool has_news = false;
     ARRAY_EACH(each, view.processes->all) {
         struct watched_process *process = *each;
         catalogs_read_on(view.catalogs, process, policy_note_entry, policy);
@@ -151,8 +152,10 @@ static void peek_at_blocks(struct policy *policy, struct policy_view view) {
             if (block->state != BLOCK_FREE &&
                 stalls_has_news(&policy->stalls, process->key, block) &&
                 excerpt_from_block(&policy->excerpt, &process->spool.header->process, block,
-                                   &process->function_of_id))
+                                   &process->function_of_id)) {
                 stalls_take_excerpt(&policy->stalls, &policy->excerpt, now_ns);
+                has_news = true;
+            }
     }
     if (!policy->has_frames) // or what is missing may be in the backlog
         stalls_pass_over_gaps(&policy->stalls, now_ns - GAP_PATIENCE_NS);
@@ -160,6 +163,7 @@ static void peek_at_blocks(struct policy *policy, struct policy_view view) {
         policy->next_forget_ns = now_ns + FORGET_THREADS_NS;
         stalls_forget_ended(&policy->stalls);
     }
+    return has_news;
 }
 
 // The dump must say that a function is skipped before any process stops recording it.
@@ -201,14 +205,15 @@ uint64_t policy_take_turn(struct policy *policy, struct policy_view view) {
     uint64_t now_ns = monotonic_now_ns();
     if (pacing_begin(&policy->round, now_ns)) {
         make_round(policy, view);
-        pacing_end(&policy->round, policy->round_gap_ns, 5 * BUSY_WORK_SHARE);
+        pacing_end(&policy->round, policy->round_gap_ns,
+                   policy->round_gap_ns < IDLE_ROUND_NS ? BUSY_WORK_SHARE : IDLE_WORK_SHARE);
     }
     if (policy->has_frames)
         follow_dump(policy);
     spread_skips(policy, view);
     if (is_watching(policy) && pacing_begin(&policy->peek, now_ns)) {
-        peek_at_blocks(policy, view);
-        pacing_end(&policy->peek, PEEK_NS, BUSY_WORK_SHARE);
+        bool has_news = peek_at_blocks(policy, view);
+        pacing_end(&policy->peek, PEEK_NS, has_news ? BUSY_WORK_SHARE : IDLE_WORK_SHARE);
     }
     ask_for_snapshots(policy);
     return policy->has_frames    ? now_ns

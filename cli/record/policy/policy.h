@@ -4,7 +4,7 @@
 // of threads that write none: the blocks of quiet threads, and the samples of paused ones.
 #pragma once
 
-#include "cli/record/policy/name_rules.h"
+#include "cli/record/name_rules.h"
 #include "cli/record/run_dump.h"
 #include "cli/record/watch/catalogs.h"
 
@@ -12,8 +12,8 @@
 struct policy *policy_new(struct name_rules *rules, struct run_dump *dump,
                           struct held_modules *held);
 
-// An entry_visitor, which must see every entry of every catalog.
-void policy_note_entry(void *policy, struct watched_process *process, struct catalog_view catalog,
+// An entry_visitor on the policy, which must see every entry of every catalog.
+void policy_note_entry(void *context, struct watched_process *process, struct catalog_view catalog,
                        uint32_t id);
 
 // The recorder has written blocks, and each took that much CPU time.

@@ -1,6 +1,5 @@
 #include "cli/record/policy/snapshots.h"
 
-#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -52,7 +51,9 @@ static void save(void *context) {
     AUTO_FREE char *what =
         format_text("%s took %s in thread %u", stall->name,
                     format_duration(stall->end_ns - stall->start_ns).text, stall->tid);
-    if (snapshot_file_save(&file, &messages))
+    bool is_saved = snapshot_file_save(&file, &messages);
+    job_allow_interruption(true);
+    if (is_saved)
         console_say("%s; saved %s%s%s", what, file.path.text,
                     file.kept_since_ns > stall->start_ns ? ", which lacks its start: keep more"
                                                          : "",

@@ -49,7 +49,7 @@ static bool visit_name(void *context, const char *name) {
     }
     // The threads of a spool that cannot be opened write their own frames.
     struct spool spool;
-    if (spool_open(&spool, processes->dump_path, name, SPOOL_READ_WRITE) == 0)
+    if (spool_open(&spool, processes->dump_path, name, processes->access) == 0)
         add(listing, &spool, name, name_hash);
     return true;
 }

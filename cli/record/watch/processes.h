@@ -36,9 +36,10 @@ static inline bool process_is_recording(const struct watched_process *process,
     return header->obeyed_orders == order.count ? header->is_recording : order.starts;
 }
 
-// Starts zeroed but for `dump_path`.
+// Starts zeroed but for `dump_path`, and `access` if that is more than reading.
 struct processes {
     const char *dump_path;
+    enum spool_access access;
     ARRAY(struct watched_process *) all;
     struct index_map by_name, by_pid; // to an index in `all`; of equal pids, the newest
     struct watched_process *by_caller_bit[CALLER_BITS];

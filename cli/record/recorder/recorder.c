@@ -1,13 +1,14 @@
-#include "cli/record/recorder.h"
+#include "cli/record/recorder/recorder.h"
 
 #include <errno.h>
+#include <malloc.h>
 #include <setjmp.h>
 #include <sys/prctl.h>
 
 #include "cli/io/console.h"
-#include "cli/record/block_writer.h"
 #include "cli/record/policy/snapshots.h"
-#include "cli/record/sampling.h"
+#include "cli/record/recorder/block_writer.h"
+#include "cli/record/recorder/sampling.h"
 #include "cli/record/watch/pacing.h"
 #include "cli/record/worker.h"
 
@@ -222,6 +223,7 @@ struct recorder *recorder_start(struct recorder_parts parts) {
     struct recorder *recorder = allocate_zeroed(1, sizeof *recorder);
     recorder->parts = parts;
     recorder->processes.dump_path = parts.dump->file.path.text;
+    recorder->processes.access = SPOOL_READ_WRITE;
     pthread_mutex_init(&recorder->lock, NULL);
     int error = -control_join(&recorder->control, recorder->processes.dump_path, NULL);
     if (!error && !recorder->control.is_writable)
@@ -233,6 +235,7 @@ struct recorder *recorder_start(struct recorder_parts parts) {
                               .began_paused = parts.options->settings.is_paused};
         recorder->writer = (struct block_writer){.dump = parts.dump, .control = &recorder->control};
         offer_service(recorder);
+        mallopt(M_ARENA_MAX, 1); // a second one would reserve 64 MB, whatever the limit
         usual_out_of_memory = on_out_of_memory;
         on_out_of_memory = leave_for_lack_of_memory;
         error = worker_start(&recorder->thread, run, recorder);

@@ -1,4 +1,4 @@
-#include "cli/record/sampling.h"
+#include "cli/record/recorder/sampling.h"
 
 static struct recording_state state_of(void *context, uint32_t pid) {
     const struct sampling *sampling = context;

@@ -1,4 +1,4 @@
-#include "cli/record/placement.h"
+#include "cli/record/recorder/placement.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "cli/record/block_writer.h"
+#include "cli/record/recorder/block_writer.h"
 
 #include "cli/record/watch/pacing.h"
 
@@ -13,8 +13,8 @@ struct run_dump_room block_writer_offer(struct block_writer *writer) {
 }
 
 static int by_first_event(const void *a, const void *b) {
-    return COMPARE((*(struct spool_block *const *)a)->facts.first_event,
-                   (*(struct spool_block *const *)b)->facts.first_event);
+    return COMPARE(((const struct handed_block *)a)->first_event,
+                   ((const struct handed_block *)b)->first_event);
 }
 
 // Each thread's oldest first: a reader is fastest where a thread's frames follow one another.
@@ -23,7 +23,7 @@ static void list_handed(struct block_writer *writer, const struct spool *spool) 
     uint64_t cursor = 0;
     for (struct spool_block *block; (block = spool_next_block(spool, &cursor));)
         if (block->state == BLOCK_HANDED)
-            ARRAY_PUSH(writer->handed, block);
+            ARRAY_PUSH(writer->handed, (struct handed_block){block, block->facts.first_event});
     ARRAY_SORT(writer->handed, by_first_event);
 }
 
@@ -34,7 +34,7 @@ static void note_cost(struct block_writer *writer, double ns) {
 }
 
 // A block does not encode if its catalog has just moved beyond what is mapped; the next visit has
-// it. If the dump takes no more, the thread must find that out itself: it stops recording and says
+// it. After any other failure the thread must find that out itself: it stops recording and says
 // why.
 static bool write_block(struct block_writer *writer, const struct spool *spool,
                         struct spool_block *block) {
@@ -43,7 +43,7 @@ static bool write_block(struct block_writer *writer, const struct spool *spool,
     bool is_written = frame.size && run_dump_append_events(writer->dump, frame);
     block->state = is_written ? BLOCK_FREE : BLOCK_HANDED;
     if (!is_written) {
-        if (frame.size)
+        if (frame.size || spool_catalog(spool).size)
             writer->control->page->takes_blocks = false;
         return false;
     }
@@ -60,11 +60,12 @@ size_t block_writer_visit(struct block_writer *writer, struct watched_process *p
     process_follow_growth(process);
     list_handed(writer, &process->spool);
     size_t written = 0;
-    ARRAY_EACH(block, writer->handed) {
-        placement_avoid(&writer->placement, process->pid, (*block)->facts.tid, monotonic_now_ns());
-        if (!spool_block_take(*block))
+    ARRAY_EACH(handed, writer->handed) {
+        placement_avoid(&writer->placement, process->pid, handed->block->facts.tid,
+                        monotonic_now_ns());
+        if (!spool_block_take(handed->block))
             continue;
-        if (!write_block(writer, &process->spool, *block))
+        if (!write_block(writer, &process->spool, handed->block))
             break;
         written++;
     }

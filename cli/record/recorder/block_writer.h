@@ -1,16 +1,21 @@
 // Compresses and appends the blocks that a process's threads have handed over.
 #pragma once
 
-#include "cli/record/placement.h"
+#include "cli/record/recorder/placement.h"
 #include "cli/record/run_dump.h"
 #include "cli/record/watch/processes.h"
+
+struct handed_block {
+    struct spool_block *block;
+    uint64_t first_event;
+};
 
 // Starts zeroed but for `dump` and `control`.
 struct block_writer {
     struct run_dump *dump;
     const struct control *control;
     struct placement placement;
-    ARRAY(struct spool_block *) handed;
+    ARRAY(struct handed_block) handed;
     uint64_t unchecked_bytes; // written since the room was looked at
     double block_ns;          // the CPU time that a block has taken lately; 0 before the first
 };

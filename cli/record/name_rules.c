@@ -1,4 +1,4 @@
-#include "cli/record/policy/name_rules.h"
+#include "cli/record/name_rules.h"
 
 #include "libfmt/query/pattern.h"
 
