@@ -37,8 +37,11 @@ void dump_set_up_ledger(struct dump_file *file) {
                                                        : SHELF_OWN;
     ledger->keep_last.ns = file->keep_last.ns;
     atomic_thread_fence(memory_order_release);
-    // What guests keep comes on top of the rest, and both must fit twice the size.
-    ledger->keep_last.bytes = file->keep_last.bytes / (file->is_guest ? 2 : 1);
+    // The disk may hold twice the size. What guests keep comes on top of the rest.
+    uint64_t bytes = file->keep_last.bytes;
+    if (file->max_size && bytes > file->max_size / 2)
+        bytes = file->max_size / 2;
+    ledger->keep_last.bytes = bytes / (file->is_guest ? 2 : 1);
 }
 
 bool dump_become_guest(struct dump_file *file) {

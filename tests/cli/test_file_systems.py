@@ -178,6 +178,21 @@ def test_next_run_mends_a_torn_end(work, lodger):
     assert_whole(work, 5, "fprof.out.old")
 
 
+@pytest.mark.parametrize("keep", ["", "100M"])
+def test_processes_that_close_and_open_the_run_at_once(work, lodger, keep):
+    """With `record` gone, each that ends may be the last, while another is starting."""
+    runs = int(os.environ.get("FPROF_TEST_ROUNDS", 15))
+    loop = f'for i in $(seq {runs}); do "$0" work=1 fork work=40000 parent; done'
+    script = f"echo $$; read _; for i in 1 2 3; do {loop} & done; wait"
+    with running(work, FPROF, "record", "sh", "-c", script, lodger,
+                 env={"FPROF_KEEP_LAST": keep}) as job:
+        job.kill()
+        assert job.communicate("\n") == ("", "")
+    assert work.profile().calls()["leaf"] == 3 * runs * 40001
+    assert files_in(work) == ["fprof.out"]
+    work.run("zstd", "-tq", "fprof.out")
+
+
 def test_ten_times_the_live_processes_take_ten_times_the_system_calls(work, lodging):
     def system_calls(crowd):
         work.run("strace", "-f", "-c", "-U", "calls", "-o", "counts", *lodging, f"crowd={crowd}",

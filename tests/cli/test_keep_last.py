@@ -58,6 +58,13 @@ def test_option_keeps_the_names(work, lodger):
     assert work.profile().paths()["main;work;leaf"] == 7
 
 
+def test_max_size_makes_the_size_smaller(work, lodging):
+    done = work.run(*lodging, f"churn={CHURN // 2}", "work=7",
+                    env={"FPROF_KEEP_LAST": "1h", "FPROF_MAX_SIZE": "1M"})
+    assert done.stderr == "" and bytes_on_disk(work) <= SIZE
+    assert work.profile().calls()["leaf"] == 7
+
+
 def test_duration(work, lodging):
     """Each churn fills a frame. What is older than the duration goes, and what is newer stays."""
     old = ["early", "churn=100000", "nap=200", "churn=200000", "nap=2500"]
