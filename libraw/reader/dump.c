@@ -50,13 +50,15 @@ static bool add_dump(struct survey *survey, const char *path, struct messages *m
     ARRAY_PUSH(dump->sources, (struct source){.name = name, .fd = -1});
 
     struct segments segments = {0};
-    records->opening_from_ns = kernel_clock_ns(CLOCK_MONOTONIC);
+    // Looked for now, since the run may end, and the folder go, before the file has been read.
+    AUTO_FREE char *folder = format_text("%s" LIVE_SUFFIX, path);
+    const bool has_folder = !is_stdin && access(folder, F_OK) == 0;
+    records->opened_ms = (uint32_t)(kernel_clock_ns(CLOCK_MONOTONIC) / NS_PER_MS);
     if (!is_stdin)
         add_side_files(dump, path, name, &segments);
     if (!source_open(&dump->sources.items[file], is_stdin ? NULL : path, messages))
         return false;
     const bool is_live = dump->sources.count > file + 1;
-    records->opening_to_ns = is_live ? kernel_clock_ns(CLOCK_MONOTONIC) : 0;
     dump->size += dump->sources.items[file].size;
     if (!dump->sources.items[file].size && !is_live)
         return fail(messages, "%s is empty, not a dump; record one with: fprof record -- COMMAND",
@@ -68,8 +70,7 @@ static bool add_dump(struct survey *survey, const char *path, struct messages *m
         is_read = survey_source(survey, source, is_live, messages);
     if (segments.dropped_before_ns)
         records_note_dropped(records, segments.dropped_before_ns);
-    AUTO_FREE char *folder = format_text("%s" LIVE_SUFFIX, path);
-    survey_end_dump(survey, !is_stdin && access(folder, F_OK) == 0);
+    survey_end_dump(survey, has_folder);
     return is_read;
 }
 

@@ -56,6 +56,7 @@ struct process {
     uint32_t pid, parent_pid;
     enum ending ending;
     uint32_t ending_code;
+    uint32_t copied_ms; // if it was still running: when its spool was read, like a frame's start_ms
     bool clock_stalled;
     bool is_untraced; // known only from CPU records, which do not tell how it ended
     const char *name, *command;
@@ -85,15 +86,15 @@ struct frame_place {
     uint64_t offset, first_event;
     uint64_t end_ns; // no event in it is later, if it `has_lows`
     uint32_t source, size;
-    uint32_t thread; // only while the dump is being opened
-    uint32_t lowest_depth;
+    uint32_t thread;   // only while the dump is being opened
+    uint32_t start_ms; // monotonic, modulo 2^32
     uint16_t event_count, lowest_span_count;
+    uint32_t lowest_depth : 24;
     bool has_lows : 1;    // the first release did not store them
     bool moves_spans : 1; // see struct frame_lows
     bool starts_in_span : 1;
     bool needs_previous : 1; // its head alone does not tell what is open at its start
     bool is_sampled : 1;     // it has the sampled clock
-    bool is_late : 1;        // it began while the dump was being opened
     bool is_fresh : 1;       // it repeats no event of an earlier frame
     bool is_seam : 1;        // work times from here on do not depend on earlier frames
 };

@@ -34,10 +34,15 @@ static void start_after_dropped(const struct dump *dump, struct thread *thread) 
 // A running thread's frames reach the dump out of order, and its blocks are not all read at one
 // instant. So a frame that began meanwhile may come without the one before it, which is not lost.
 static void end_before_late_gap(const struct dump *dump, struct thread *thread) {
+    enum { LONGEST_COPY_MS = 600000 };
+    const struct process *process = &dump->processes.items[thread->process];
+    if (process->ending != ENDING_LIVE && process->ending != ENDING_SNAPSHOT)
+        return;
     uint64_t next_event = 0, alive_ns = thread->start_ns;
     for (uint32_t i = 0; i < thread->frame_count; i++) {
         const struct frame_place *frame = &dump->frames.items[thread->first_frame + i];
-        if (frame->is_late && frame->first_event > next_event && (i || !thread->has_dropped)) {
+        bool is_late = frame->start_ms - process->copied_ms < LONGEST_COPY_MS;
+        if (is_late && frame->first_event > next_event && (i || !thread->has_dropped)) {
             thread->frame_count = i;
             thread->event_count = next_event;
             thread->alive_ns = alive_ns;

@@ -79,6 +79,7 @@ static bool add_process(struct records *records, uint32_t source, struct unpacke
     if (!ending_is_final(process->ending) || ending == ENDING_CUT) {
         process->ending = ending;
         process->ending_code = ending_code;
+        process->copied_ms = ending == ENDING_SNAPSHOT ? ending_code : records->opened_ms;
     }
     add_metadata(records, &bytes);
     records->frames_stated = unpacker_left(&bytes) ? unpack_varint(&bytes) : 0;

@@ -77,7 +77,7 @@ bool records_add_events(struct records *records, uint32_t source, uint64_t offse
                              .source = source,
                              .size = (uint32_t)record->frame_size,
                              .thread = thread,
-                             .lowest_depth = head->lows.depth,
+                             .lowest_depth = head->lows.depth & MAX_DEPTH,
                              .event_count = (uint16_t)head->event_count,
                              .lowest_span_count = (uint16_t)head->lows.span_count,
                              .has_lows = head->has_lows,
@@ -85,8 +85,7 @@ bool records_add_events(struct records *records, uint32_t source, uint64_t offse
                              .starts_in_span = head->spans.count > 0,
                              .needs_previous = !is_listed_whole,
                              .is_sampled = head->tick_ns > 0,
-                             .is_late = head->start_ns >= records->opening_from_ns &&
-                                        head->start_ns < records->opening_to_ns});
+                             .start_ms = (uint32_t)(head->start_ns / NS_PER_MS)});
     note_clock(records);
     dump->event_count += head->event_count;
     dump->has_marks |= head->marks_size != 0;

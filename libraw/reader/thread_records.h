@@ -5,6 +5,8 @@
 #include "libraw/reader/events_head.h"
 #include "libraw/reader/inflater.h"
 
+enum { NS_PER_MS = 1000000 };
+
 struct stored_name {
     uint32_t module;
     struct function_name name;
@@ -19,8 +21,7 @@ struct records {
     uint32_t repeat; // how often a run has started again, as in `cat a a`
     uint32_t run;    // of the records that are being read, or NO_INDEX
     uint64_t clock_offset_ns;
-    uint64_t opening_from_ns,
-        opening_to_ns;      // monotonic; when the sources of a live dump were taken
+    uint32_t opened_ms;     // monotonic; when the spools of this dump began to be read
     uint64_t frames_stated; // how many frames the last record says were written before it, or 0
 };
 

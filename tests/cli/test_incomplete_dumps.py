@@ -118,6 +118,14 @@ def test_a_loss_after_what_keep_last_let_go_is_still_one(work):
     assert "about 20 calls lost" in read(work, RUN, dropped(5000), first, later, ENDED).warnings
 
 
+@pytest.mark.parametrize("copied_ms, calls, is_lost", [(7, 1, False), (9, 2, True)])
+def test_a_frame_that_overtook_another_into_a_snapshot_is_no_loss(work, copied_ms, calls, is_lost):
+    running = pack(1, 100, "program", 1, 7, copied_ms, 0, "program", 0)
+    later = events([LEAF, EXIT], first_event=40, start_ns=8000000)
+    profile = read(work, events([LEAF, EXIT]), later, NAMES, frames.record(frames.PROCESS, running))
+    assert (profile.calls()["leaf"], "lost" in profile.warnings) == (calls, is_lost)
+
+
 def test_frames_twice_and_backwards_cost_no_more_than_their_size(work):
     count = 20000
     pieces = [events([LEAF, EXIT], first_event=2 * n) for n in reversed(range(count))]
