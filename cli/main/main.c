@@ -10,9 +10,9 @@
 #include "libfmt/text/suggest.h"
 
 static command_list commands = {
-    &flags_command,  &record_command,    &top_command,  &tree_command,
-    &replay_command, &diff_command,      &info_command, &convert_command,
-    &view_command,   &symbolize_command, NULL,
+    &flags_command,  &record_command,  &ctl_command,    &top_command,       &tree_command,
+    &browse_command, &slowest_command, &stacks_command, &replay_command,    &diff_command,
+    &info_command,   &convert_command, &view_command,   &symbolize_command, NULL,
 };
 
 static struct choice command_choice(size_t index) {
