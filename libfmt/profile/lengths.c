@@ -1,5 +1,7 @@
 #include "libfmt/profile/lengths.h"
 
+#include "libraw/reader/dump.h"
+
 void lengths_init(struct lengths *lengths, size_t row_count, bool is_detailed) {
     *lengths = (struct lengths){
         .row_count = row_count,
@@ -8,32 +10,28 @@ void lengths_init(struct lengths *lengths, size_t row_count, bool is_detailed) {
         .uncounted_ns = allocate_zeroed(row_count, sizeof *lengths->uncounted_ns)};
 }
 
-// Among equals the earlier call wins, in whatever order they are added.
-static bool is_slower(const struct call_length *a, const struct call_length *b) {
-    int order = COMPARE(a->to_ns - a->from_ns, b->to_ns - b->from_ns);
-    order = order ?: COMPARE(b->from_ns, a->from_ns);
-    return (order ?: COMPARE(b->thread, a->thread)) > 0;
-}
-
 static struct length_details *consider_slowest(struct lengths *lengths,
                                                const struct call_length *call) {
     struct length_details **details = &lengths->details[call->row];
     bool is_first = !*details;
     if (is_first)
         *details = allocate_zeroed(1, sizeof **details);
-    if (is_first || is_slower(call, &(*details)->slowest))
+    if (is_first || call_length_compare(call, &(*details)->slowest) < 0)
         (*details)->slowest = *call;
     return *details;
 }
 
 void lengths_add(struct lengths *lengths, const struct call_length *call) {
-    uint64_t ns = lengths->details ? call->to_ns - call->from_ns : call->work_ns;
+    uint64_t ns = lengths->details ? call_true_ns(call) : call->work_ns;
     if (lengths->details)
         histogram_add(&consider_slowest(lengths, call)->histogram, ns);
+    if (lengths->longest.limit && call->row != FUNCTION_HIDDEN)
+        longest_calls_add(&lengths->longest, call);
     extremes_add(&lengths->extremes[call->row], ns);
 }
 
 void lengths_merge(struct lengths *into, const struct lengths *from) {
+    longest_calls_merge(&into->longest, &from->longest);
     for (size_t row = 0; row < into->row_count; row++) {
         if (from->extremes[row].inverted_min_ns) {
             extremes_add(&into->extremes[row], from->extremes[row].max_ns);
@@ -53,6 +51,7 @@ void lengths_free(struct lengths *lengths) {
             histogram_free(&lengths->details[row]->histogram);
         free(lengths->details[row]);
     }
+    longest_calls_free(&lengths->longest);
     free(lengths->details);
     free(lengths->extremes);
     free(lengths->uncounted_ns);

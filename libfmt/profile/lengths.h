@@ -4,14 +4,7 @@
 #include <stdbool.h>
 
 #include "libfmt/profile/histogram.h"
-#include "libraw/base/memory.h"
-
-// A call, or as much of it as has been seen.
-struct call_length {
-    uint32_t row, thread;
-    uint64_t work_ns;        // while it ran
-    uint64_t from_ns, to_ns; // true times; `from_ns` is kept only for details
-};
+#include "libfmt/profile/longest_calls.h"
 
 // Zeroed, they are those of no call.
 struct extremes {
@@ -30,6 +23,8 @@ struct lengths {
     struct extremes *extremes;
     struct length_details **details; // NULL if they are not wanted; each is made on first need
     uint64_t *uncounted_ns; // of calls that began elsewhere: before a fork, a start or a loss
+    // Of all rows together, but for [hidden]. It needs details, and a limit other than 0.
+    struct longest_calls longest;
 };
 
 void lengths_init(struct lengths *lengths, size_t row_count, bool is_detailed);
