@@ -1,7 +1,11 @@
 #include "cli/commands/reporting.h"
 
+static bool print(struct request *request, struct reporting *reporting) {
+    return reporting_print(request, reporting, &stacks_writer);
+}
+
 static int run(struct request *request) {
-    return USAGE_ERROR(request, "not built yet");
+    return reporting_run(request, print);
 }
 
 const struct command stacks_command = {
@@ -9,6 +13,6 @@ const struct command stacks_command = {
     .bit = FOR_STACKS,
     .operands = "[DUMP...]",
     .summary = "Show where each thread is, and for how long",
-    .example = "fprof stacks",
+    .example = "fprof stacks server.fprof",
     .run = run,
 };

@@ -36,7 +36,7 @@ bool writer_run(const struct writer *writer, const struct trace *trace,
                 const struct selection *selection, const struct output_options *options,
                 struct read_log *log);
 
-extern const struct writer top_writer, tree_writer, replay_writer, info_writer;
+extern const struct writer top_writer, tree_writer, replay_writer, stacks_writer, info_writer;
 extern const struct writer callgrind_writer, json_writer, csv_writer, folded_writer,
     flamegraph_writer, pprof_writer, chrome_writer, perfetto_writer;
 
