@@ -69,7 +69,7 @@ static void sum_cpu(struct profile *profile, const struct sample_sums *samples) 
     profile->cpu_ns = profile->total_ns - waiting_ns[0];
 }
 
-static bool is_unresolved(const struct clock_summary *clock, const struct row_figures *figures) {
+bool row_is_unresolved(const struct clock_summary *clock, const struct row_figures *figures) {
     if (figures->self_ns < (uint64_t)MIN_TRUSTED_TICKS * clock->tick_ns)
         return true;
     return figures->intervals &&
@@ -80,11 +80,12 @@ static void finish_row(struct row_figures *figures, const struct lengths *length
                        const struct clock_summary *clock) {
     static const unsigned percents[PERCENTILES] = {50, 90, 99};
     const struct extremes *extremes = &lengths->extremes[figures->row];
-    uint64_t counted_ns = figures->avg_ns - lengths->uncounted_ns[figures->row];
+    figures->uncounted_ns = lengths->uncounted_ns[figures->row];
+    uint64_t counted_ns = figures->avg_ns - figures->uncounted_ns;
     figures->avg_ns = figures->calls ? counted_ns / figures->calls : 0;
     figures->min_ns = figures->calls ? ~extremes->inverted_min_ns : 0;
     figures->max_ns = extremes->max_ns;
-    figures->is_unresolved = is_unresolved(clock, figures);
+    figures->is_unresolved = row_is_unresolved(clock, figures);
     const struct length_details *details = lengths->details ? lengths->details[figures->row] : NULL;
     if (!details)
         return;

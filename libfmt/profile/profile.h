@@ -11,6 +11,7 @@ struct row_figures {
     uint64_t calls, self_ns;
     uint64_t total_ns;               // of the outermost activations
     uint64_t avg_ns, min_ns, max_ns; // over all calls; 0 if there are none
+    uint64_t uncounted_ns;           // of calls that began elsewhere; not in the average
     uint64_t intervals;              // between two hooks, that make up the self time
     bool is_unresolved;              // the self time is mostly below what the clock can tell
     uint8_t estimates;               // of any of its nodes
@@ -60,6 +61,9 @@ bool profile_build(struct profile *profile, const struct trace *trace,
                    const struct selection *selection, struct profile_options options,
                    struct read_log *log);
 void profile_free(struct profile *profile);
+
+// Whether the self time is mostly below what the clock can tell.
+bool row_is_unresolved(const struct clock_summary *clock, const struct row_figures *figures);
 
 // What is known only from samples was called, but nobody knows how often.
 static inline bool has_count(uint64_t calls, uint8_t estimates) {

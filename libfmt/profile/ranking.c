@@ -189,15 +189,8 @@ static bool add_spread(const struct builder *builder, const struct profile *whol
     return built;
 }
 
-static bool add_row_lines(const struct builder *builder) {
-    // Whoever asks about single calls will check them against a log, or against their intervals.
-    builder->ranking->has_true_lengths =
-        needs(builder, COLUMN_P50, COLUMN_THREAD) || builder->options->sort == COLUMN_MAX;
-    struct profile_options options = {builder->rows, builder->ranking->has_true_lengths};
-    struct profile profile;
-    bool built = profile_build(&profile, builder->ranking->trace, builder->ranking->selection,
-                               options, builder->log);
-    ARRAY_EACH(figures, profile.figures) {
+static void add_lines_of(const struct builder *builder, const struct profile *profile) {
+    ARRAY_EACH(figures, profile->figures) {
         struct ranked_line line = {.values = {[COLUMN_SELF] = figures->self_ns,
                                               [COLUMN_SELF_PERCENT] = figures->self_ns,
                                               [COLUMN_TOTAL] = figures->total_ns,
@@ -214,7 +207,18 @@ static bool add_row_lines(const struct builder *builder) {
         describe_row(builder, &line, figures);
         ARRAY_PUSH(builder->ranking->lines, line);
     }
-    add_totals(builder->ranking, &profile);
+    add_totals(builder->ranking, profile);
+}
+
+static bool add_row_lines(const struct builder *builder) {
+    // Whoever asks about single calls will check them against a log, or against their intervals.
+    builder->ranking->has_true_lengths =
+        needs(builder, COLUMN_P50, COLUMN_THREAD) || builder->options->sort == COLUMN_MAX;
+    struct profile_options options = {builder->rows, builder->ranking->has_true_lengths};
+    struct profile profile;
+    bool built = profile_build(&profile, builder->ranking->trace, builder->ranking->selection,
+                               options, builder->log);
+    add_lines_of(builder, &profile);
     built =
         built && (!needs(builder, COLUMN_LEAST, COLUMN_GREATEST) || add_spread(builder, &profile));
     profile_free(&profile);
@@ -231,9 +235,23 @@ static int compare_in(enum column column, const struct ranked_line *a,
     return COMPARE(b->values[column], a->values[column]);
 }
 
-static int in_rank_order(const void *a, const void *b, void *sort) {
-    int order = compare_in(*(const enum column *)sort, a, b) ?: compare_in(COLUMN_TOTAL, a, b);
+int ranking_compare(enum column sort, const struct ranked_line *a, const struct ranked_line *b) {
+    int order = compare_in(sort, a, b) ?: compare_in(COLUMN_TOTAL, a, b);
     return order ?: compare_in(COLUMN_NAME, a, b);
+}
+
+static int in_rank_order(const void *a, const void *b, void *sort) {
+    return ranking_compare(*(const enum column *)sort, a, b);
+}
+
+void ranking_of_profile(struct ranking *ranking, const struct profile *profile,
+                        bool has_true_lengths) {
+    *ranking = (struct ranking){.trace = profile->trace,
+                                .selection = profile->selection,
+                                .has_true_lengths = has_true_lengths};
+    struct builder builder = {ranking, NULL, &(struct ranking_options){0}, profile->rows};
+    choose_columns(&builder);
+    add_lines_of(&builder, profile);
 }
 
 bool ranking_build(struct ranking *ranking, const struct trace *trace,

@@ -71,6 +71,13 @@ bool ranking_build(struct ranking *ranking, const struct trace *trace,
                    enum name_style style, struct read_log *log);
 void ranking_free(struct ranking *ranking);
 
+// The functions of a profile that is already built, unsorted: a line for each of its figures.
+void ranking_of_profile(struct ranking *ranking, const struct profile *profile,
+                        bool has_true_lengths);
+
+// Negative if `a` comes first in a table that is sorted by this column.
+int ranking_compare(enum column sort, const struct ranked_line *a, const struct ranked_line *b);
+
 // A call far shorter than a tick of the sampled clock has no length.
 bool ranking_is_below_tick(const struct ranking *ranking, const struct ranked_line *line,
                            enum column column);

@@ -1,3 +1,5 @@
+#include "libfmt/writers/terminal/top.h"
+
 #include <inttypes.h>
 
 #include "libfmt/query/caveats.h"
@@ -6,8 +8,10 @@
 #include "libfmt/writers/terminal/advice.h"
 #include "libfmt/writers/terminal/summary.h"
 
-static struct short_text number_text(const struct ranking *ranking, const struct ranked_line *line,
-                                     enum column column) {
+struct short_text top_number_text(const struct ranking *ranking, const struct ranked_line *line,
+                                  enum column column) {
+    if (!ranking_knows(ranking, line, column))
+        return format_short(ranking_is_below_tick(ranking, line, column) ? "?" : "-");
     uint64_t value = line->values[column];
     if (column_specs[column].type == TYPE_COUNT)
         return format_short("%" PRIu64, value);
@@ -20,16 +24,12 @@ static struct short_text number_text(const struct ranking *ranking, const struct
 
 static void add_figure(struct table *table, const struct ranking *ranking,
                        const struct ranked_line *line, enum column column) {
-    if (ranking_is_below_tick(ranking, line, column))
-        table_add_figure(table, "?");
-    else if (!ranking_knows(ranking, line, column))
-        table_add_figure(table, "-");
+    if (column_specs[column].type != TYPE_TEXT || !ranking_knows(ranking, line, column))
+        table_add_figure(table, top_number_text(ranking, line, column).text);
     else if (column == COLUMN_FILE || column == COLUMN_MODULE)
         table_add_figure(table, path_name(line->texts[column]));
-    else if (column_specs[column].type == TYPE_TEXT)
-        table_add_figure(table, line->texts[column]);
     else
-        table_add_figure(table, number_text(ranking, line, column).text);
+        table_add_figure(table, line->texts[column]);
 }
 
 static bool was_asked_for(const struct ranking_options *options, enum column column) {
@@ -83,7 +83,7 @@ static struct marks put_table(const struct ranking *ranking, size_t count,
 }
 
 // The profile of a run that died looks like any other.
-static void put_deaths(const struct dump *dump, const struct screen *screen) {
+void top_put_deaths(const struct dump *dump, const struct screen *screen) {
     const struct run *first = NULL;
     size_t count = 0;
     ARRAY_EACH(run, dump->runs)
@@ -96,6 +96,17 @@ static void put_deaths(const struct dump *dump, const struct screen *screen) {
     note_put(screen, "%s%s %s%s; `fprof replay --tail 20` shows where.",
              *rank ? "Rank " : "The run", rank, how,
              count > 1 ? format_short(", and %zu more died too", count - 1).text : "");
+}
+
+void top_put_time_notes(const struct ranking *ranking, const struct screen *screen) {
+    if (ranking->trace->dump.clock.tick_ns)
+        note_put(screen, "The clock ticks every %s; ? is too short for it to tell.",
+                 format_duration(ranking->trace->dump.clock.tick_ns).text);
+    if (!ranking->selection->raw_times)
+        note_put(screen, "%s of recording overhead is subtracted; --raw-times keeps it.",
+                 format_duration(ranking->subtracted_ns).text);
+    if (!ranking->selection->raw_times && ranking->has_true_lengths)
+        note_put(screen, "max, min and percentiles are true lengths, from entry to exit.");
 }
 
 static void write_top(const struct ranking *ranking, const struct output_options *options) {
@@ -112,16 +123,9 @@ static void write_top(const struct ranking *ranking, const struct output_options
                  marks.unresolved ? ", or mostly below what the clock can resolve" : "");
     else if (marks.unresolved)
         note_put(screen, "~ is mostly below what the clock can resolve.");
-    if (ranking->trace->dump.clock.tick_ns)
-        note_put(screen, "The clock ticks every %s; ? is too short for it to tell.",
-                 format_duration(ranking->trace->dump.clock.tick_ns).text);
-    if (!ranking->selection->raw_times)
-        note_put(screen, "%s of recording overhead is subtracted; --raw-times keeps it.",
-                 format_duration(ranking->subtracted_ns).text);
-    if (!ranking->selection->raw_times && ranking->has_true_lengths)
-        note_put(screen, "max, min and percentiles are true lengths, from entry to exit.");
+    top_put_time_notes(ranking, screen);
     summary_put_omissions(ranking->trace, screen);
-    put_deaths(&ranking->trace->dump, screen);
+    top_put_deaths(&ranking->trace->dump, screen);
     advice_put_on_waiting(ranking, screen);
     if (options->ranking.grouping == BY_FUNCTIONS)
         advice_put(ranking, screen);
