@@ -4,7 +4,6 @@
 #include <curses.h>
 #include <errno.h>
 #include <poll.h>
-#include <term.h>
 #include <unistd.h>
 #include <wchar.h>
 
@@ -14,6 +13,9 @@
 #include "libfmt/text/units.h"
 #include "libraw/config/environment.h"
 #include "libraw/os/clock.h"
+
+// Last, since it makes macros of words such as "lines" and "columns".
+#include <term.h>
 
 enum { ESCAPE_DELAY_MS = 50, PROGRESS_EVERY_NS = 100000000, REPLACEMENT_CHARACTER = 0xfffd };
 
@@ -92,8 +94,8 @@ bool terminal_start(struct messages *messages) {
     // First, so that curses finds the signals taken, and adds no unsafe handlers of its own.
     rescue_arm();
     // LINES and COLUMNS would fix the size for good.
-    use_env(false);
-    use_tioctl(true);
+    unsetenv("LINES");
+    unsetenv("COLUMNS");
     screen = newterm(NULL, stdout, keyboard);
     if (!screen) {
         rescue_disarm();

@@ -41,7 +41,7 @@ struct view *function_list_open(const struct focus *focus, const struct view *mo
     static const struct sheet_items items = {describe, compare, matches};
     static const unsigned expendable[MAX_FIGURES] = {
         [COLUMN_MIN] = 9, [COLUMN_TOTAL_PERCENT] = 8, [COLUMN_AVG] = 7,
-        [COLUMN_P90] = 6, [COLUMN_SELF_PERCENT] = 5,  [COLUMN_P50] = 4,
+        [COLUMN_P90] = 5, [COLUMN_SELF_PERCENT] = 6,  [COLUMN_P50] = 4,
         [COLUMN_MAX] = 3, [COLUMN_P99] = 2,           [COLUMN_TOTAL] = 1,
     };
     struct function_list *list = allocate_zeroed(1, sizeof *list);
