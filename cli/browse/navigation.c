@@ -4,6 +4,7 @@
 #include "cli/browse/model/notes.h"
 #include "cli/browse/views/function_list.h"
 #include "cli/browse/views/neighbor_view.h"
+#include "cli/browse/views/slow_call_list.h"
 #include "cli/browse/views/source_view.h"
 #include "cli/browse/views/text_view.h"
 #include "cli/browse/views/thread_list.h"
@@ -185,16 +186,40 @@ static void go_to_function(history *pages, enum action action, struct messages *
         fail(refusal, "No function is under the cursor.");
     else if (action == ACTION_FOCUS)
         narrow_focus(pages, row, refusal);
+    else if (action == ACTION_SLOWEST)
+        add_view(pages, slow_call_list_open(view->focus, row, refusal));
     else if (action == ACTION_SOURCE)
         add_view(pages, source_view_open(view->focus, row, refusal));
     else
         show_neighbors(pages, row);
 }
 
+// The tree of one call: its thread, for as long as it lasted, with the focus on its function.
+static void enter_call(history *pages) {
+    const struct view *view = current(pages);
+    const struct call_length *call = slow_call_list_selected(view);
+    if (!call)
+        return;
+    uint32_t thread = call->thread;
+    struct scope_choice choice = view->focus->scope->choice;
+    choice.threads = (index_array){&thread, 1};
+    choice.is_one_call = true;
+    choice.from_ns = call->from_ns;
+    // A window ends before what begins at its last moment, so it must not be empty.
+    choice.to_ns = MAXIMUM(call->to_ns, call->from_ns + 1);
+    struct page page = {0};
+    if (!prepare_page(&page, pages, view->focus->scope->origin, &choice, &view->subject, 1))
+        return;
+    page.view = open_overview(pages, &tree_view_kind, page.focus, FUNCTION_ROOT);
+    ARRAY_PUSH(*pages, page);
+}
+
 static void enter(history *pages, struct messages *refusal) {
     struct view *view = current(pages);
     if (view->kind == &thread_list_kind)
         choose_threads(pages);
+    else if (view->kind == &slow_call_list_kind)
+        enter_call(pages);
     else if (view->kind == &tree_view_kind)
         view->kind->act(view, ACTION_TOGGLE);
     else if (view->kind->shows_focus)

@@ -249,6 +249,36 @@ def test_on_cpu_time_needs_a_recording_of_it(browse, dump):
     screen.press("q").shows("ended with 0")
 
 
+def test_from_a_function_into_its_slowest_call(work, browse):
+    play(work, """alpha{ beta{ } } alpha{ beta{ sleep:100000 } }
+        thread:worker alpha{ delta{ get_one{ sleep:300000 } get_one{ } } } } alpha{ extra{ } }""")
+    screen = go_to(browse(width=80, height=24), "alpha")
+    lines = screen.press("s").shows("^Slowest calls of alpha\n4 calls$")
+    listed = [line.split() for line in lines[HEADING + 2:HEADING + 6]]
+    assert nanoseconds(listed[0][0]) >= 300_000_000 and listed[0][3] == "get_one"
+    assert nanoseconds(listed[1][0]) >= 100_000_000 and listed[1][3] == "beta"
+    printed = work.fprof("slowest", "alpha").stdout
+    assert [tuple(call[:3]) for call in listed] == re.findall(
+        r"(\S+) (\S+s)\.\.\S+ +(\d+) alpha", printed)
+    assert re.search(r"^ +> delta \S+ > get_one \(2 calls\) \S+$", printed, re.M)[0] in lines
+
+    inside = screen.press("Enter").shows("^Call tree in alpha: 4 calls")
+    assert calls(inside) == {"- alpha": 1, "  - delta": 1, "      get_one": 2}
+    assert "worker" in inside[0]
+    inside = screen.press("b", "j", "Enter").shows("^Call tree in alpha: 2 calls")
+    assert calls(inside) == {"- alpha": 1, "    beta": 1}
+    screen.press("b", ">").shows("↑start")
+    assert calls(screen.press("G", "Enter", "+").shows("^Call tree")) == {
+        "- alpha": 1, "    extra": 1}
+
+
+def test_into_the_slowest_span(work, browse):
+    play(work, "begin:job alpha{ } end begin:job beta{ sleep:100000 } end delta{ }")
+    screen = go_to(browse(), "job")
+    screen.press("s").shows("^Slowest calls of job.*\n2 calls$")
+    assert list(calls(screen.press("Enter").shows("^Call tree in job")))[1:] == ["    beta"]
+
+
 def test_source(work, browse):
     source = work.write("a.c", "// filler\n" * 99 + "void deep(void) {\n\t// \x1b[2J 漢\0!\n}\n"
                                "int main(void) { deep(); }\n")

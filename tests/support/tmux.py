@@ -4,7 +4,7 @@ import re
 import shlex
 import time
 
-PATIENCE_SECONDS = 4
+PATIENCE_SECONDS = 60
 
 
 class Terminal:

@@ -109,8 +109,24 @@ static void put_link(struct flow *flow, const struct rows *rows, const struct ch
     flow_put(flow, text);
 }
 
-static void put_chain(const struct slowest_report *report, const struct slow_call *call,
-                      const struct screen *screen, struct marks *marks) {
+bool slowest_is_resolved(const struct slowest_report *report, const struct slow_call *call) {
+    return call_true_ns(&call->length) >=
+           (uint64_t)MIN_RESOLVED_TICKS * report->trace->dump.clock.tick_ns;
+}
+
+struct short_text slowest_length_text(const struct slowest_report *report,
+                                      const struct slow_call *call) {
+    return format_short("%s%s", call->is_unfinished || call->is_clipped ? ">" : "",
+                        slowest_is_resolved(report, call)
+                            ? format_duration(call_true_ns(&call->length)).text
+                            : "?");
+}
+
+bool slowest_put_chain(const struct slowest_report *report, const struct slow_call *call,
+                       const struct screen *screen) {
+    if (!slowest_is_resolved(report, call))
+        return false;
+    bool has_estimates = false;
     struct flow flow = {screen};
     uint64_t true_ns = call_true_ns(&call->length), work_ns = call->length.work_ns;
     if (work_ns < true_ns - true_ns / 100)
@@ -126,10 +142,11 @@ static void put_chain(const struct slowest_report *report, const struct slow_cal
             i += left_out;
         }
         put_link(&flow, report->rows, &call->chain.items[i]);
-        marks->is_estimated |= call->chain.items[i].estimates & ESTIMATED_TOTAL;
+        has_estimates |= call->chain.items[i].estimates & ESTIMATED_TOTAL;
     }
     if (flow.used)
         putc('\n', screen->out);
+    return has_estimates;
 }
 
 // A window ends before what begins at its last moment, so it must not be empty.
@@ -138,8 +155,7 @@ static struct short_text interval_text(const struct call_length *call) {
                         format_moment(MAXIMUM(call->to_ns, call->from_ns + 1)).text);
 }
 
-static struct marks put_calls(const struct slowest_report *report, uint64_t resolved_ns,
-                              const struct screen *screen) {
+static struct marks put_calls(const struct slowest_report *report, const struct screen *screen) {
     struct marks marks = {0};
     int when_width = 0;
     ARRAY_EACH(call, report->slowest->calls)
@@ -147,10 +163,7 @@ static struct marks put_calls(const struct slowest_report *report, uint64_t reso
     fprintf(screen->out, "%s%7s %*s %7s name%s\n", screen->has_color ? "\033[1m" : "", "length",
             when_width, "when", "thread", screen->has_color ? "\033[0m" : "");
     ARRAY_EACH(call, report->slowest->calls) {
-        uint64_t ns = call_true_ns(&call->length);
-        bool is_partial = call->is_unfinished || call->is_clipped;
-        struct short_text length = format_short("%s%s", is_partial ? ">" : "",
-                                                ns < resolved_ns ? "?" : format_duration(ns).text);
+        struct short_text length = slowest_length_text(report, call);
         size_t used = (size_t)fprintf(screen->out, "%7s %*s %7u ", length.text, when_width,
                                       interval_text(&call->length).text,
                                       report->trace->dump.threads.items[call->length.thread].tid);
@@ -158,9 +171,8 @@ static struct marks put_calls(const struct slowest_report *report, uint64_t reso
             name_fit(report->rows->list.items[call->length.row].label,
                      MAXIMUM(screen->width - MINIMUM(screen->width, used), (size_t)LEAST_NAME));
         fprintf(screen->out, "%s\n", name);
-        if (ns >= resolved_ns)
-            put_chain(report, call, screen, &marks);
-        marks.is_partial |= is_partial;
+        marks.is_estimated |= slowest_put_chain(report, call, screen);
+        marks.is_partial |= call->is_unfinished || call->is_clipped;
     }
     return marks;
 }
@@ -174,7 +186,7 @@ void slowest_put(const struct slowest_report *report, const struct screen *scree
     if (slowest->count) {
         put_histogram(slowest, resolved_ns, screen);
         putc('\n', screen->out);
-        marks = put_calls(report, resolved_ns, screen);
+        marks = put_calls(report, screen);
         if (slowest->calls.count < slowest->count)
             note_put(screen, "… %" PRIu64 " more; -n shows up to %d",
                      slowest->count - slowest->calls.count, MAX_SLOWEST_CALLS);
