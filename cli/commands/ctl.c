@@ -106,6 +106,16 @@ static bool stop(struct live_dump *dump) {
     return give_order(dump, false);
 }
 
+static void wait_for_samples(const struct control *control) {
+    struct control_page *page = control->page;
+    uint32_t asked = ++page->flushes_asked;
+    control_ring(control);
+    uint64_t deadline_ns = monotonic_now_ns() + NS_PER_SECOND;
+    while (page->holds_samples && (int32_t)(page->flushes_done - asked) < 0 &&
+           monotonic_now_ns() < deadline_ns)
+        usleep(POLL_US);
+}
+
 static bool take_snapshot(struct live_dump *dump) {
     struct request *request = dump->request;
     if (request->output_path && is_same_file(request->output_path, dump->path))
@@ -116,6 +126,7 @@ static bool take_snapshot(struct live_dump *dump) {
         catalogs_read_on(&catalogs, *process, NULL, NULL);
     struct snapshot_file file = {.dump_path = dump->path, .number = 1, .held = catalogs.held};
     path_join(&file.path, request->output_path ?: "", "");
+    wait_for_samples(&dump->control);
     bool is_saved = snapshot_file_save(&file, &request->messages);
     AUTO_FREE char *path = text_clean(file.path.text);
     if (is_saved)

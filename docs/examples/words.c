@@ -3,7 +3,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { WORDS = 100000, VOCABULARY = 20000, BUCKETS = 32768, WORD_BYTES = 8 };
+// As if each had a file of its own. In so small a program, all would be inlined into main.
+#define APART __attribute__((noinline))
+
+enum { PAGES = 200, PAGE_WORDS = 500, VOCABULARY = 20000, BUCKETS = 32768, WORD_BYTES = 8 };
 
 struct entry {
     struct entry *next;
@@ -13,30 +16,30 @@ struct entry {
 
 static struct entry *buckets[BUCKETS];
 
-static void make_word(char *word) {
+APART static void make_word(char *word) {
     static unsigned long state = 1;
     state = state * 6364136223846793005UL + 1442695040888963407UL;
     snprintf(word, WORD_BYTES, "%lx", (state >> 33) % VOCABULARY);
 }
 
-static unsigned hash(const char *word) {
+APART static unsigned hash(const char *word) {
     unsigned sum = 0;
     for (; *word; word++)
         sum = sum + (unsigned char)*word;
     return sum;
 }
 
-static int is_entry_for(const struct entry *entry, const char *word) {
+APART static int is_entry_for(const struct entry *entry, const char *word) {
     return strcmp(entry->word, word) == 0;
 }
 
-static struct entry *find(struct entry *entry, const char *word) {
+APART static struct entry *find(struct entry *entry, const char *word) {
     while (entry && !is_entry_for(entry, word))
         entry = entry->next;
     return entry;
 }
 
-static struct entry *add(struct entry **bucket, const char *word) {
+APART static struct entry *add(struct entry **bucket, const char *word) {
     struct entry *entry = calloc(1, sizeof *entry);
     if (!entry)
         abort();
@@ -46,19 +49,32 @@ static struct entry *add(struct entry **bucket, const char *word) {
 }
 
 // Returns whether the word is new.
-static int count_word(const char *word) {
+APART static int count_word(const char *word) {
     struct entry **bucket = &buckets[hash(word) % BUCKETS];
     struct entry *entry = find(*bucket, word);
     return (entry ? entry : add(bucket, word))->count++ == 0;
 }
 
-int main(void) {
+APART static void make_page(char page[][WORD_BYTES]) {
+    for (int i = 0; i < PAGE_WORDS; i++)
+        make_word(page[i]);
+}
+
+// Returns how many of its words are new.
+APART static int count_page(char page[][WORD_BYTES]) {
     int different = 0;
-    for (int i = 0; i < WORDS; i++) {
-        char word[WORD_BYTES] = "";
-        make_word(word);
-        different += count_word(word);
+    for (int i = 0; i < PAGE_WORDS; i++)
+        different += count_word(page[i]);
+    return different;
+}
+
+int main(void) {
+    static char page[PAGE_WORDS][WORD_BYTES];
+    int different = 0;
+    for (int i = 0; i < PAGES; i++) {
+        make_page(page);
+        different += count_page(page);
     }
-    printf("%d words, %d different\n", WORDS, different);
+    printf("%d words, %d different\n", PAGES * PAGE_WORDS, different);
     return 0;
 }

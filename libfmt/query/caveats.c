@@ -142,7 +142,7 @@ bool caveats_is_whole(const struct trace *trace, const struct read_log *log) {
         if (notice_means_missing_calls(notice))
             return false;
     return !log->findings.missing_frames && !log->findings.lost_events &&
-           !log->findings.damaged_places;
+           !log->findings.damaged_places && !log->findings.lacks_run_ending;
 }
 
 bool caveats_require_events(const struct dump *dump, struct messages *messages) {

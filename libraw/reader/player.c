@@ -162,6 +162,8 @@ static size_t count_plain_deltas(struct player *player, size_t first) {
 static size_t take_plain_events(struct player *player, size_t first) {
     struct nesting *nesting = player->nesting;
     size_t count = count_plain_deltas(player, first);
+    if (!count)
+        return first;
     struct plain_run run = nesting_begin_run(nesting, count);
     if (!(count = take_calls(player, &run, first, count)))
         return first;

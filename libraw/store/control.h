@@ -25,6 +25,9 @@ struct control_page {
     _Atomic uint32_t recorder_sleeps;
     _Atomic uint32_t joins; // grows when a process joins, and so when there is a new spool
     _Atomic uint64_t callers[CALLER_BITS / 64]; // see control_ring_from
+
+    // A recorder that takes the kernel's samples writes them in batches, or when it is asked to.
+    _Atomic uint32_t holds_samples, flushes_asked, flushes_done;
 };
 
 struct control {

@@ -21,7 +21,7 @@ def recorded(module_work):
 
 
 @pytest.mark.parametrize("words, advice", [
-    (["tpo"], "record, top, tree, replay, diff, info, convert, view or symbolize"),
+    (["tpo"], "replay, diff, info, convert, view or symbolize; did you mean top?"),
     (["recrod"], "did you mean record?"),
     (["help", "covert"], "did you mean convert?"),
     (["./program"], "fprof record -- ./program"),
@@ -29,7 +29,7 @@ def recorded(module_work):
     (["top", "--col=self"], "did you mean --columns"),
     (["tree", "--min_percent=1"], "did you mean --min-percent?"),
     (["top", "--depth", "2"], "it is for tree"),
-    (["info", "--lines=2"], "it is for top, diff"),
+    (["info", "--lines=2"], "it is for top, slowest, diff"),
     (["top", "--xyzzy"], "see fprof top --help"),
     (["top", "--time", "0..1s", "--time", "2s..3s"], "only once"),
     (["top", "-z"], "has no option -z"),
@@ -81,7 +81,7 @@ def test_a_mistake_gets_one_line_of_advice(recorded, words, advice):
     ("tree --min-percent 50", ["tree --min-percent 50%", "tree --min-percent _50.0_%"]),
     ("top --time 10ms..20ms", ["top --time 0.01s_.._20000us", "top --time=10_ms..20_ms"]),
     ("top --time 0..20ms", ["top --time ..20ms"]),
-    ("top --time 20ms..1h", ["top --time 20ms.."]),
+    ("convert --to csv --time 20ms..1h", ["convert --to csv --time 20ms.."]),
     ("replay --min-duration 25ms", [
         f"replay --min-duration {time}" for time in
         ("25_ms", "25MS", ".025s", "25000us", "25000\u00b5s", "25000\u03bcs", "25000000ns")]),

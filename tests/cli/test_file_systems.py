@@ -133,7 +133,8 @@ def test_removed_dump_comes_back_with_its_earlier_calls(work, lodging, takes_fol
     with running(work, *lodging, "work=300000", "ready", "wait", "work=200000") as job:
         (work / "fprof.out").unlink()
         if takes_folder:
-            shutil.rmtree(work / "fprof.out.live")
+            # In one step, since the recorder may be bringing files back meanwhile.
+            shutil.rmtree((work / "fprof.out.live").rename(work / "removed"), ignore_errors=True)
         assert job.communicate("\n") == ("", "")
     assert_whole(work, 500000)
 

@@ -1,5 +1,6 @@
 """Where names come from: the dump, the very file that ran, or its debug file. Never another."""
 import ctypes
+import glob
 import http.server
 import os
 import random
@@ -14,7 +15,8 @@ import threading
 import pytest
 
 from support import frames
-from support.workspace import LINKED
+from support.errand import wait_until
+from support.workspace import FPROF, LINKED
 
 SOURCE = """static void {name}(void) {{}}
 int main(void) {{ {name}(); }}
@@ -234,9 +236,20 @@ def test_a_program_that_deletes_itself(work):
         int main(int argc, char **argv) { return unlink(argv[0]); }"""))
     (work / "kept").mkdir()
     shutil.copy(work / "program", work / "kept")
-    assert "is missing" in work.fprof("record", "./program").stderr
+    work.fprof("record", "--no-names", "./program")
     assert_unnamed(work, "is missing")
     assert work.profile("--debug-dir", "kept").calls() == {"main": 1}
+
+
+def test_a_program_that_is_deleted_while_it_runs_keeps_its_names(work):
+    program = work.compile(work.write("main.c", """#include <stdio.h>
+        int main(void) { return getchar() == EOF; }"""))
+    with work.start(FPROF, "record", program, stdin=subprocess.PIPE) as run:
+        wait_until(lambda: any(os.path.realpath(fd) == str(program)
+                               for fd in glob.glob(f"/proc/{run.pid}/fd/*")))
+        program.unlink()
+        assert run.communicate("\n") == ("", "")
+    assert work.profile().calls() == {"main": 1}
 
 
 def test_source_paths_are_rewritten_by_whole_components(work):

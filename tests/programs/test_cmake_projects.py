@@ -120,7 +120,7 @@ def test_find_package_instruments_each_language(work, c, cxx):
 def fetched(module_work):
     """A project that fetched fprof and was installed, and what its build had of fprof."""
     work = module_work
-    shutil.copytree(ROOT, work / "fprof", ignore=shutil.ignore_patterns(".*", "build*"))
+    shutil.copytree(ROOT, work / "fprof", ignore=shutil.ignore_patterns(".*", "build", "build-*"))
     for command in ("init -b main", "add .", "commit -m fprof"):
         work.run("git", "-C", "fprof", "-c", "user.name=a", "-c", "user.email=a@example.org",
                  *command.split(), env={"GIT_CONFIG_GLOBAL": os.devnull})

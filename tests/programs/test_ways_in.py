@@ -142,7 +142,7 @@ def test_exports(work):
     api = """start stop is_active begin begin_with end instant instant_with counter counter_with
         flow_start flow_start_with flow_step flow_step_with flow_end flow_end_with async_begin
         async_begin_with async_instant async_instant_with async_end async_end_with open close flush
-        set_process_name set_thread_name set_metadata set_track switch_stack""".split()
+        set_process_name set_thread_name set_metadata set_track switch_stack snapshot""".split()
     wrapped = """setjmp _setjmp __sigsetjmp longjmp _longjmp siglongjmp __longjmp_chk vfork
         swapcontext setcontext dlclose _exit _Exit _Unwind_SetIP __pthread_unwind_next
         execve execveat fexecve execv execvp execvpe execl execlp execle posix_spawn posix_spawnp

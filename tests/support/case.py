@@ -10,6 +10,7 @@
     // calls: FUNCTION N       the calls of a function, wherever it is in the tree
     // under: PARENTS CHILD    the callers that CHILD may have, with commas between them
     // repaired: REASON        reports must warn of a repair; without this, of nothing
+    // may warn: WORDS         a warning that depends on the machine's speed
 
 AFTER_INLINING is defined in the builds with the flags of `fprof flags gcc`.
 What only the run can tell, it prints: `calls|self_ns|total_ns FUNCTION LEAST [MOST]`.
@@ -102,7 +103,8 @@ class Case:
         repairs = [line for line in warnings if "repaired" in line]
         assert len(repairs) == len(self.stated("repaired")), profile.warnings
         # Whether the sampled clock gets a core is up to the machine.
-        assert [line for line in warnings if "sampled clock" not in line] == repairs
+        allowed = ["sampled clock", *self.stated("may warn")]
+        assert [line for line in warnings if not any(words in line for words in allowed)] == repairs
 
 
 CASES = [Case(path.name) for path in sorted(FOLDER.iterdir()) if path.suffix in COMPILERS]

@@ -1,5 +1,7 @@
 """Fixtures and helpers around lodger.c, the program that tests of a dump's side files steer."""
+import os
 from contextlib import suppress
+from pathlib import Path
 
 import pytest
 
@@ -30,7 +32,9 @@ def bytes_on_disk(work):
     """Of the dump and its folder, without the spools. The dump is measured first, so that
     a segment which moves there meanwhile does not count twice."""
     size = 0
-    for path in [work / "fprof.out", *(work / "fprof.out.live").glob("**/segment-*")]:
+    segments = [Path(folder, name) for folder, _, names in os.walk(work / "fprof.out.live")
+                for name in names if name.startswith("segment-")]
+    for path in [work / "fprof.out", *segments]:
         with suppress(FileNotFoundError):
             size += path.stat().st_size
     return size

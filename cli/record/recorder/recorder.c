@@ -107,12 +107,14 @@ static void offer_service(struct recorder *recorder) {
     struct control_page *page = recorder->control.page;
     if (!page->may_skip && (options->max_overhead_percent > 0 || options->skip.count))
         page->may_skip = true;
+    page->holds_samples = options->takes_cpu;
     recorder->maps_no_spools = block_writer_offer(&recorder->writer).on_disk < SCARCE_ROOM_BYTES &&
                                !recorder_is_needed(options);
 }
 
 static void withdraw_service(const struct recorder *recorder) {
-    recorder->control.page->takes_blocks = recorder->control.page->may_skip = false;
+    struct control_page *page = recorder->control.page;
+    page->takes_blocks = page->may_skip = page->holds_samples = false;
 }
 
 // If the folder was removed, the next process of the run makes a new page.

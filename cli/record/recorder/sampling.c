@@ -19,10 +19,13 @@ static bool append(void *context, struct piece frame) {
 uint64_t sampling_take_turn(struct sampling *sampling, uint64_t now_ns, bool flush) {
     if (!sampling->sampler)
         return UINT64_MAX;
-    uint32_t orders = control_last_order(sampling->control->page).count;
+    struct control_page *page = sampling->control->page;
+    uint32_t orders = control_last_order(page).count, flushes_asked = page->flushes_asked;
+    flush |= flushes_asked != page->flushes_done;
     if (flush || now_ns >= sampling->due_ns || orders != sampling->orders) {
         sampler_drain(sampling->sampler, &(struct sampler_hooks){append, state_of, sampling},
                       flush);
+        page->flushes_done = flushes_asked;
         sampling->orders = orders;
         sampling->due_ns = now_ns + SAMPLER_DRAIN_NS;
     }

@@ -133,7 +133,8 @@ void fprof_internal_longjmp(struct __jmp_buf_tag *buffer) {
 }
 
 uint64_t fprof_internal_suspend(ucontext_t *from, const ucontext_t *to) {
-    uintptr_t low = (uintptr_t)to->uc_stack.ss_sp;
+    // The pointer of an empty stack lies just past its end, as it does at a tail jump on AArch64.
+    uintptr_t low = (uintptr_t)to->uc_stack.ss_sp + 1;
     return jump_slowly((struct jump_request){{
         .to = CONTEXT_STACK_POINTER(to),
         .bounds = {low, low + to->uc_stack.ss_size, STACK_EXACT},

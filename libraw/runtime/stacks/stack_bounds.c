@@ -26,11 +26,13 @@ struct stack own_stack_bounds(void) {
             return (struct stack){low, self, STACK_EXACT};
     }
     // That leaves the main thread, whose stack ends with what the kernel passed to the program.
-    uint64_t size = kernel_limit(RLIMIT_STACK);
-    size = size < LEAST_MAIN_STACK_BYTES ? LEAST_MAIN_STACK_BYTES
-           : size > MAX_MAIN_STACK_BYTES ? MAX_MAIN_STACK_BYTES
-                                         : size;
     uintptr_t high = getauxval(AT_RANDOM);
+    // An emulator leaves no such gap, and may put the program itself there.
+    bool has_gap = high - getauxval(AT_PHDR) > LEAST_MAIN_STACK_BYTES;
+    uint64_t size = kernel_limit(RLIMIT_STACK);
+    size = size < LEAST_MAIN_STACK_BYTES && has_gap ? LEAST_MAIN_STACK_BYTES
+           : size > MAX_MAIN_STACK_BYTES            ? MAX_MAIN_STACK_BYTES
+                                                    : size;
     return (struct stack){high > size ? high - size : 0, high, STACK_EXACT};
 }
 

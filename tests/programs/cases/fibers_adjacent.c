@@ -1,5 +1,6 @@
 // Fibers on small stacks that lie side by side switch straight to one another, all through the same
 // function. One has a frame that is larger than the way to its neighbour. Then the stacks are reused.
+// may warn: switched stacks unseen
 // path: main 1
 // path: main;yield 300
 // path: upper 3

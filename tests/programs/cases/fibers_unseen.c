@@ -1,4 +1,5 @@
 // A fiber library with a switch of its own, which no wrapper knows of.
+// may warn: switched stacks unseen
 // path: main 1
 // path: main;resume 1000
 // path: fiber 1

@@ -1,6 +1,7 @@
 // Two threads take fibers from one queue, so each fiber keeps moving between them. No hook runs
 // between a fiber's leaving one thread and its turning up on the other.
 // flags: -pthread
+// may warn: switched stacks unseen
 // path: main 1
 // path: schedule 2
 // path: task 200
