@@ -146,7 +146,8 @@ def test_exports(work):
     wrapped = """setjmp _setjmp __sigsetjmp longjmp _longjmp siglongjmp __longjmp_chk vfork
         swapcontext setcontext dlclose _exit _Exit _Unwind_SetIP __pthread_unwind_next
         execve execveat fexecve execv execvp execvpe execl execlp execle posix_spawn posix_spawnp
-        system popen prctl syscall clone mlockall pthread_setname_np""".split()
+        system popen prctl syscall clone mlockall pthread_setname_np
+        chroot setuid seteuid setreuid setresuid""".split()
     only_shared = """fprof_internal_unloaded fprof_internal_fentry fprof_internal_return
         jump_fcontext ontop_fcontext dlmopen __wrap_dlmopen __gmon_start__""".split()
     common = {"__cyg_profile_func_enter", "__cyg_profile_func_exit",

@@ -74,4 +74,4 @@ def test_no_input_breaks_the_reader_or_a_writer(work):
     reached = set(re.findall(r"^COVERED_FUNC: .* edges: \S+ (\w+)", log, re.MULTILINE))
     assert {"player_play", "nesting_begin_span", "mark_args_next", "filter_apply", "profile_build",
             "write_callgrind", "write_perfetto", "rejoin_after_skip", "add_skipped", "add_notice",
-            "add_dropped", "cpu_lives_join"} <= reached
+            "add_dropped", "cpu_lives_join"} - reached == set()

@@ -34,6 +34,36 @@ DEFINE_WRAPPER(int, mlockall, int flags) {
     return fprof_internal_lock_memory(CALL_REAL(mlockall), flags);
 }
 
+WRAP(chroot);
+DEFINE_WRAPPER(int, chroot, const char *path) {
+    fprof_internal_before_leaving_root();
+    return CALL_REAL(chroot)(path);
+}
+
+WRAP(setuid);
+DEFINE_WRAPPER(int, setuid, uid_t user) {
+    fprof_internal_before_leaving_root();
+    return CALL_REAL(setuid)(user);
+}
+
+WRAP(seteuid);
+DEFINE_WRAPPER(int, seteuid, uid_t effective) {
+    fprof_internal_before_leaving_root();
+    return CALL_REAL(seteuid)(effective);
+}
+
+WRAP(setreuid);
+DEFINE_WRAPPER(int, setreuid, uid_t real, uid_t effective) {
+    fprof_internal_before_leaving_root();
+    return CALL_REAL(setreuid)(real, effective);
+}
+
+WRAP(setresuid);
+DEFINE_WRAPPER(int, setresuid, uid_t real, uid_t effective, uid_t saved) {
+    fprof_internal_before_leaving_root();
+    return CALL_REAL(setresuid)(real, effective, saved);
+}
+
 WRAP(syscall);
 
 static long call_real(long number, const long a[6]) {
@@ -67,6 +97,9 @@ DEFINE_WRAPPER(long, syscall, long number, long a, long b, long c, long d, long 
         return fprof_internal_lock_memory(lock_all_by_number, (int)a);
     if (number == SYS_prctl)
         return __wrap_prctl((int)a, b, c, d, e);
+    if (number == SYS_chroot || number == SYS_pivot_root || number == SYS_setuid ||
+        number == SYS_setreuid || number == SYS_setresuid)
+        fprof_internal_before_leaving_root();
     if (number == SYS_seccomp || number == SYS_clone)
         fprof_internal_before_system_call(number, arguments);
     return call_real(number, arguments);

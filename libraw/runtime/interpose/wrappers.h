@@ -62,6 +62,9 @@ HIDDEN void fprof_internal_child_left(int pid);
 // For prctl, seccomp and clone.
 HIDDEN void fprof_internal_before_system_call(long number, const long arguments[6]);
 
+// For chroot, setuid and the like.
+HIDDEN void fprof_internal_before_leaving_root(void);
+
 HIDDEN int fprof_internal_lock_memory(int (*lock_all)(int), int flags);
 
 // A `tid` of 0 is the calling thread.
