@@ -1,6 +1,7 @@
 #include "cli/browse/drawing.h"
 
 #include "cli/browse/model/notes.h"
+#include "cli/browse/views/function_list.h"
 #include "libfmt/text/name_fit.h"
 #include "libfmt/text/text.h"
 #include "libfmt/text/units.h"
@@ -73,6 +74,25 @@ static size_t put_warning(const struct scope *scope, struct canvas *canvas, stru
     return 1;
 }
 
+// Where true lengths meet times less overhead, they would seem to disagree. Returns the lines it
+// took.
+static size_t put_time_note(const struct view *view, struct canvas *canvas, struct area area) {
+    const struct scope *scope = view->focus->scope;
+    const struct scope_choice *choice = &scope->choice;
+    if (scope->selection.raw_times)
+        return 0;
+    AUTO_FREE char *note = NULL;
+    if (choice->is_detailed && view->kind == &function_list_kind)
+        note = copy_text("max, min and percentiles are true lengths, from entry to exit.");
+    else if (choice->is_one_call && view->kind->shows_focus)
+        note = format_text("The call ran for %s here; %s of recording overhead is subtracted.",
+                           format_duration(choice->to_ns - choice->from_ns).text,
+                           format_duration(scope->profile.subtracted_ns).text);
+    if (note)
+        canvas_put(canvas, area, 0, 0, STYLE_PLAIN, note);
+    return note != NULL;
+}
+
 static void put_prompt(const byte_array *typed, struct canvas *canvas, struct area area) {
     AUTO_FREE char *text =
         format_text("%.*s", (int)typed->count, typed->count ? (const char *)typed->items : "");
@@ -114,6 +134,7 @@ void browser_draw(struct browser *browser, struct canvas *canvas) {
     struct area body = area_below(whole, LINES_ABOVE);
     body.height -= LINES_BELOW;
     body.height -= put_warning(view->focus->scope, canvas, area_below(body, body.height - 1));
+    body.height -= put_time_note(view, canvas, area_below(body, body.height - 1));
     const char *legend = view->kind->draw(view, canvas, body, &browser->search);
 
     struct area foot = area_below(whole, whole.height - LINES_BELOW);

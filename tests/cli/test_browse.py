@@ -53,7 +53,7 @@ def rows(lines):
     """The table, each line as {heading: text}. A name keeps its indentation."""
     heading = re.sub("[↑↓]", " ", lines[HEADING])
     start = heading.index("name") - ("↑name" in lines[HEADING] or "↓name" in lines[HEADING])
-    body = [line for line in lines[HEADING + 1:-FOOT] if line]
+    body = [line for line in lines[HEADING + 1:-FOOT] if re.match(r" *[~\d-]", line)]
     return [dict(zip(heading.split(), [*line[:start].split(), line[start:]])) for line in body]
 
 
@@ -116,8 +116,10 @@ def test_every_column_sorts(work, browse, dump):
 
 def test_percentiles_are_those_of_top(work, browse, dump):
     screen = browse(dump)
-    assert rows(screen.press("p").shows("p99")) == top(work, dump, "--columns", "+p50,p90,p99")
-    screen.press("i").shows("true lengths")
+    lines = screen.press("p").shows("percentiles are true lengths")
+    assert rows(lines) == top(work, dump, "--columns", "+p50,p90,p99")
+    lines = screen.press("p").until(lambda lines: "p99" not in lines[HEADING])
+    assert rows(lines) == top(work, dump)
 
 
 def test_the_unfolded_tree_is_that_of_tree(work, browse, dump):
@@ -264,7 +266,7 @@ def test_from_a_function_into_its_slowest_call(work, browse):
 
     inside = screen.press("Enter").shows("^Call tree in alpha: 4 calls")
     assert calls(inside) == {"- alpha": 1, "  - delta": 1, "      get_one": 2}
-    assert "worker" in inside[0]
+    assert "worker" in inside[0] and f"The call ran for {listed[0][0]}" in str(inside)
     inside = screen.press("b", "j", "Enter").shows("^Call tree in alpha: 2 calls")
     assert calls(inside) == {"- alpha": 1, "    beta": 1}
     screen.press("b", ">").shows("↑start")

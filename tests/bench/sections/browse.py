@@ -58,7 +58,7 @@ class Browser:
         self.process = subprocess.Popen(["fprof", "browse"], stdin=side, stdout=side, stderr=side,
                                         env={**os.environ, "TERM": "vt100"})
         os.close(side)
-        self.read_until(b"q quit")
+        self.read_until(b"? keys")
 
     def read_until(self, text: bytes) -> None:
         seen = b""
