@@ -9,7 +9,9 @@ from support.frames import EXIT, FIRST_ENTRY, pack
 from support.workspace import LINKED, ROOT
 
 SCENES = ["spans", "marks", "coroutines", "pauses", "family"]
-SANITIZERS = "-O1 -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all"
+# A function that was inlined would be missing from the list of those that were reached.
+SANITIZERS = ("-O1 -finline-hint-functions -fsanitize=fuzzer-no-link,address,undefined "
+              "-fno-sanitize-recover=all")
 OUTPUTS = 14
 SEAM = 1 << 20
 
