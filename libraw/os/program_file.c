@@ -7,7 +7,6 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
-#include "libraw/format/packer.h"
 #include "libraw/os/kernel.h"
 
 #ifdef __x86_64__
@@ -41,12 +40,14 @@ bool program_find(struct path *path, const char *name, const char *search_path) 
     if (strchr(name, '/'))
         return can_run(path_join(path, name, ""));
     for (const char *at = search_path ?: "/bin:/usr/bin";; at++) {
-        struct packer text = packer_over(path->text, sizeof path->text);
+        size_t length = 0;
         for (; *at && *at != ':'; at++)
-            pack_byte(&text, (uint8_t)*at);
-        pack_text(&text, packer_size(&text) ? "/" : "");
-        pack_text(&text, name);
-        if (can_run(packer_text(&text)))
+            if (length < sizeof path->text - 2) // a longer one leaves no room for the name
+                path->text[length++] = *at;
+        if (length)
+            path->text[length++] = '/';
+        path->text[length] = '\0';
+        if (can_run(path_join(path, path->text, name)))
             return true;
         if (!*at)
             return false;
