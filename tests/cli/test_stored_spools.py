@@ -1,4 +1,4 @@
-"""A spool is stored data: those of the first release open, and unknown ones are kept."""
+"""A spool is stored data: those of every release open, and unknown ones are kept."""
 import lzma
 import platform
 import signal
@@ -29,6 +29,17 @@ def spool(work):
     return found
 
 
+@pytest.fixture
+def second_folder(work):
+    """killed.c once more, linked and under FPROF_KEEP_LAST, so its flushed calls are in a segment.
+
+    The names were added to its dump from another run of the same program.
+    """
+    with tarfile.open(FOLDER / "spool_2.tar.xz") as archive:
+        archive.extractall(work.path)
+    return work / "killed.fprof.live"
+
+
 def change(path, offset, data):
     with open(path, "r+b") as file:
         file.seek(offset)
@@ -43,6 +54,23 @@ def test_first_releases_folder_opens_whole(work, spool):
 
 
 def test_first_releases_folder_is_swept(work, spool, errand):
+    work.fprof("record", "-o", "killed.fprof", errand)
+    assert files_in(work) == ["killed.fprof", "killed.fprof.old"]
+    assert work.profile("killed.fprof.old").paths() == PATHS
+
+
+def test_second_releases_folder_opens_whole(work, second_folder):
+    profile = work.profile("killed.fprof")
+    assert (profile.paths(), profile.warnings) == (PATHS, "")
+    facts = work.fprof("info", "killed.fprof").stdout
+    assert "idler" in facts and "release" in facts and "killed" in facts
+    next(second_folder.glob("spool-*")).unlink()
+    assert work.profile("killed.fprof").paths().items() >= FLUSHED.items()
+    next(second_folder.rglob("segment-*")).unlink()
+    assert "holds no calls" in work.fprof("top", "killed.fprof", status=1).stderr
+
+
+def test_second_releases_folder_is_swept(work, second_folder, errand):
     work.fprof("record", "-o", "killed.fprof", errand)
     assert files_in(work) == ["killed.fprof", "killed.fprof.old"]
     assert work.profile("killed.fprof.old").paths() == PATHS
