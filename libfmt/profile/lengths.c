@@ -23,8 +23,11 @@ static struct length_details *consider_slowest(struct lengths *lengths,
 
 void lengths_add(struct lengths *lengths, const struct call_length *call) {
     uint64_t ns = lengths->details ? call_true_ns(call) : call->work_ns;
-    if (lengths->details)
-        histogram_add(&consider_slowest(lengths, call)->histogram, ns);
+    if (lengths->details) {
+        struct length_details *details = consider_slowest(lengths, call);
+        histogram_add(&details->histogram, ns);
+        details->sum_ns += ns;
+    }
     if (lengths->longest.limit && call->row != FUNCTION_HIDDEN)
         longest_calls_add(&lengths->longest, call);
     extremes_add(&lengths->extremes[call->row], ns);
@@ -39,9 +42,11 @@ void lengths_merge(struct lengths *into, const struct lengths *from) {
         }
         into->uncounted_ns[row] += from->uncounted_ns[row];
         const struct length_details *details = from->details ? from->details[row] : NULL;
-        if (details)
-            histogram_merge(&consider_slowest(into, &details->slowest)->histogram,
-                            &details->histogram);
+        if (details) {
+            struct length_details *merged = consider_slowest(into, &details->slowest);
+            histogram_merge(&merged->histogram, &details->histogram);
+            merged->sum_ns += details->sum_ns;
+        }
     }
 }
 

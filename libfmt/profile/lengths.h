@@ -14,6 +14,7 @@ struct extremes {
 struct length_details {
     struct histogram histogram;
     struct call_length slowest;
+    uint64_t sum_ns;
 };
 
 // With details, all lengths are true ones, from entry to exit, which is what a user's log would

@@ -89,6 +89,7 @@ static void finish_row(struct row_figures *figures, const struct lengths *length
     const struct length_details *details = lengths->details ? lengths->details[figures->row] : NULL;
     if (!details)
         return;
+    figures->avg_ns = details->sum_ns / details->histogram.count;
     for (size_t i = 0; i < PERCENTILES; i++) {
         uint64_t ns = histogram_percentile(&details->histogram, percents[i]);
         figures->percentile_ns[i] = MAXIMUM(figures->min_ns, MINIMUM(ns, figures->max_ns));

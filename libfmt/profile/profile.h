@@ -34,8 +34,8 @@ typedef ARRAY(struct thread_share) thread_share_array;
 
 struct profile_options {
     const struct rows *rows;
-    // Adds percentiles and the slowest calls. These, min_ns and max_ns are then true lengths, from
-    // entry to exit, with nothing subtracted.
+    // Adds percentiles and the slowest calls. These, avg_ns, min_ns and max_ns are then true
+    // lengths, from entry to exit, with nothing subtracted.
     bool is_detailed;
 };
 

@@ -91,6 +91,15 @@ def test_it_agrees_with_top(requests):
     assert int(row["max_ns"]) == call.to_ns - call.from_ns
 
 
+def test_a_row_of_top_by_max_agrees_with_itself_where_hooks_take_much_of_the_time(work):
+    hooked.record(work, "f", (200000, "g."), ".")
+    row = reports.table(work, "--sort", "max", "--columns", "+when")["f"]
+    start, end = map(nanoseconds, row["when"].split(".."))
+    assert {int(row[f"{column}_ns"]) for column in ("avg", "min", "max")} == {end - start}
+    in_json = work.profile().function("f")
+    assert in_json["max_ns"] == in_json["total_ns"] < end - start
+
+
 def test_a_pattern_takes_several_functions(requests):
     calls = slowest(requests, "get_*", "-n0")[1]
     assert sorted(call.name for call in calls) == ["get_one"] + ["get_two"] * 3

@@ -202,6 +202,6 @@ void slowest_put(const struct slowest_report *report, const struct screen *scree
         note_put(screen, "The clock ticks every %s; ? is too short for it to tell.",
                  format_duration(tick_ns).text);
     if (slowest->startless_ns)
-        note_put(screen, "Calls whose start was not recorded are left out; they took %s.",
+        note_put(screen, "Calls whose start was not recorded are left out; they add up to %s.",
                  format_duration(slowest->startless_ns).text);
 }

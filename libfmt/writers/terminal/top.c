@@ -106,7 +106,7 @@ void top_put_time_notes(const struct ranking *ranking, const struct screen *scre
         note_put(screen, "%s of recording overhead is subtracted; --raw-times keeps it.",
                  format_duration(ranking->subtracted_ns).text);
     if (!ranking->selection->raw_times && ranking->has_true_lengths)
-        note_put(screen, "max, min and percentiles are true lengths, from entry to exit.");
+        note_put(screen, "avg, min, max and percentiles are true lengths, from entry to exit.");
 }
 
 static void write_top(const struct ranking *ranking, const struct output_options *options) {
