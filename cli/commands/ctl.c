@@ -197,7 +197,7 @@ const struct command ctl_command = {
     .name = "ctl",
     .bit = FOR_CTL,
     .operands = "status|start|stop|snapshot [DUMP...]",
-    .summary = "Show, start or stop the recording of a running program, or save a snapshot",
+    .summary = "Show, start or stop a live recording, or save a snapshot of it",
     .example = "fprof ctl snapshot -o slow.fprof server.fprof",
     .run = run,
 };

@@ -9,7 +9,7 @@ enum { WIDTH = 80, OPTION_WIDTH = 24, HEADING_WIDTH = 9 };
 static const char *const group_headings[OPTION_GROUPS] = {"Options:", "Filters:", "Names:"};
 
 void help_put_overview(FILE *out, command_list commands) {
-    fputs("fprof: a profiler that counts and times every function call\n\n"
+    fputs("fprof: a profiler that counts and times every function call\n"
           "Usage: fprof COMMAND [OPTION...]\n\n",
           out);
     for (const struct command *const *command = commands; *command; command++)
@@ -17,7 +17,7 @@ void help_put_overview(FILE *out, command_list commands) {
     fputs("\nExample:\n"
           "  gcc -O2 -g $(fprof flags gcc) app.c -o app\n"
           "  fprof record --max-overhead 5% -- ./app\n"
-          "  fprof top\n\n"
+          "  fprof top\n"
           "More: fprof COMMAND --help, fprof --version, man fprof\n",
           out);
 }

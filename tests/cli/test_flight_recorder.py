@@ -179,3 +179,30 @@ def test_says_when_a_paused_program_has_taken_the_toggle_signal(work, server):
         said = []
         wait_until(lambda: ask(job, "quiet 0") or said.append(job.stderr.readline()) or said[-1])
         assert "toggle signal" in said[-1] and "fprof ctl" in said[-1]
+
+
+def test_says_when_a_recording_program_has_taken_the_toggle_signal(work, server):
+    options = ["record", "--toggle-signal", "USR2", server]
+    assert work.fprof(*options, input="quiet 0\n").stderr == ""
+    done = work.fprof(*options, input=f"take {int(signal.SIGUSR2)}\nquiet 0\n")
+    assert "toggle signal" in done.stderr and "toggle signal" in work.profile().warnings
+
+
+@pytest.mark.parametrize("ending, number", [
+    ("abort();", signal.SIGABRT),
+    ("signal(number, SIG_DFL), raise(number);", signal.SIGSEGV),
+], ids=["aborts", "raises again"])
+def test_the_calls_before_a_crash_handler_can_be_seen(work, ending, number):
+    work.record(work.write("crash.c", f"""
+        #include <signal.h>
+        #include <stdlib.h>
+        void log_line(void) {{}}
+        void on_crash(int number) {{ for (int i = 0; i < 50000; i++) log_line(); {ending} }}
+        void check(void) {{}}
+        void parse(volatile int *nowhere) {{ check(); *nowhere = 1; }}
+        int main(void) {{ signal(SIGSEGV, on_crash); parse(0); }}"""), status=128 + number)
+    whole = work.fprof("replay", "--tail", "3").stdout
+    assert "check" not in whole and "crash handler, --exclude" in whole
+    calls, stack = work.fprof("replay", "--tail", "3", "--exclude", "on_crash").stdout.split(
+        "ended in, innermost first:")
+    assert calls.split()[-1] == "check" and stack.split() == ["parse", "main"]

@@ -5,7 +5,8 @@ import pytest
 
 from support.workspace import LINKED, ROOT
 
-COMMANDS = "flags record top tree replay diff info convert view symbolize".split()
+COMMANDS = """flags record ctl top tree browse slowest stacks replay diff info convert view
+    symbolize""".split()
 OPTION = r"--[a-z][a-z-]*"
 OPTION_ROW = r"""^ +\{"([a-z-]+)", (?:0|'\w'),"""
 
@@ -81,7 +82,7 @@ def test_options_agree(work, sections, command):
     ("record", "--toggle-signal", "record"),
     ("top", "--sort", "COLUMNS"),
     ("top", "--by", "top"),
-    ("top", "--names", "For top, tree, replay, diff, convert and view"),
+    ("top", "--names", "For top, tree, browse, slowest, stacks, replay, diff, convert and view"),
     ("diff", "--sort", "diff"),
     ("convert", "--to", "FORMATS"),
 ])
@@ -115,7 +116,8 @@ def test_help_fits_a_screen_and_has_an_example_that_parses(work, words):
     example = re.search(r"^Example:[\s\S]*?((?:gcc|fprof) [^|\n]*)", done.stdout, re.M)[1]
     (work / "board/rootfs").mkdir(parents=True)
     done = work.run("sh", "-c", example, status=None, env={"HOME": work.path})
-    assert "No such file" in done.stderr and done.returncode in (1, 127)
+    lack = "terminal" if words == ["browse", "--help"] else "No such file"
+    assert lack in done.stderr and done.returncode in (1, 127)
 
 
 def test_the_api_page_has_the_whole_header(work):
@@ -124,7 +126,8 @@ def test_the_api_page_has_the_whole_header(work):
         return {" ".join(prototype.split()) for prototype in found}
 
     def constants(text):
-        return set(re.findall(r"\bFPROF_\w*[A-Z]\b", text)) - {"FPROF_H"}
+        """Less the header's guard, and a variable of the environment."""
+        return set(re.findall(r"\bFPROF_\w*[A-Z]\b", text)) - {"FPROF_H", "FPROF_KEEP_LAST"}
 
     page = rendered(work, "fprof.3")
     header = re.sub(r"/\*.*?\*/", "", (ROOT / "libraw/runtime/fprof.h").read_text(), flags=re.S)
