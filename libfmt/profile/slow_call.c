@@ -125,7 +125,7 @@ static struct chain_link descend(const struct search *search, index_array *nodes
         for (uint32_t child = all[*node].first_child; child; child = all[child].next_sibling) {
             uint32_t row = true_row(search, &all[child]);
             uint32_t index = index_map_add(&indices, row, 0, (uint32_t)links.count);
-            if (index == links.count)
+            if (index >= links.count)
                 ARRAY_PUSH(links, (struct chain_link){.row = row, .depth = 1});
             struct chain_link *link = &links.items[index];
             link->calls += all[child].calls;
@@ -181,11 +181,11 @@ static bool is_span(const struct dump *dump, const struct rows *rows, uint32_t r
 }
 
 // The threads of the calls. One that was suspended may have run on others of its process too.
-static index_array threads_of(struct slow_call *const *calls, size_t count, const struct dump *dump,
+static index_array threads_of(const struct slow_call *calls, size_t count, const struct dump *dump,
                               const struct selection *selection, bool is_of_span) {
     struct index_map wanted = {0}; // threads under 0, whole processes under 1
     for (size_t i = 0; i < count; i++) {
-        const struct call_length *length = &calls[i]->length;
+        const struct call_length *length = &calls[i].length;
         index_map_add(&wanted, length->thread, 0, 0);
         if (!is_of_span && length->work_ns < call_true_ns(length))
             index_map_add(&wanted, dump->threads.items[length->thread].process, 1, 0);
@@ -213,17 +213,17 @@ static void search_free(struct search *search) {
 }
 
 // The calls are in order of their starts, and the last ends at `to_ns`.
-static void explain_together(struct slow_call *const *calls, size_t count, uint64_t to_ns,
+static void explain_together(struct slow_call *calls, size_t count, uint64_t to_ns,
                              const struct trace *trace, const struct selection *selection,
                              const struct rows *rows, struct read_log *log) {
-    const struct call_length *first = &calls[0]->length;
+    const struct call_length *first = &calls[0].length;
     struct search search = {.dump = &trace->dump,
                             .rows = rows,
                             .span = is_span(&trace->dump, rows, first->row) ? first : NULL};
     call_tree_init(&search.tree);
     ARRAY_PUSH(search.stack, (struct visit){.candidate = NO_INDEX});
     for (size_t i = 0; i < count; i++)
-        index_map_add(&search.starts, calls[i]->length.row, calls[i]->length.from_ns, 0);
+        index_map_add(&search.starts, calls[i].length.row, calls[i].length.from_ns, 0);
     index_array threads = threads_of(calls, count, &trace->dump, selection, search.span);
     struct selection part = selection_of_threads(selection, threads.items, threads.count);
     part.has_window = true;
@@ -236,7 +236,7 @@ static void explain_together(struct slow_call *const *calls, size_t count, uint6
                               &dropped_ns)) {
         call_tree_finish(&search.tree, rows->list.count + search.candidates.count);
         for (size_t i = 0; i < count; i++)
-            explain(&search, calls[i]);
+            explain(&search, &calls[i]);
     } else {
         warn_user(log->messages, "a call has too many paths beneath it to tell which took longest");
     }
@@ -244,37 +244,37 @@ static void explain_together(struct slow_call *const *calls, size_t count, uint6
     search_free(&search);
 }
 
-static int earlier_first(const void *a, const void *b) {
-    return COMPARE((*(struct slow_call *const *)a)->length.from_ns,
-                   (*(struct slow_call *const *)b)->length.from_ns);
+static int earlier_first(const void *first, const void *second) {
+    const struct slow_call *a = first, *b = second;
+    return COMPARE(a->length.from_ns, b->length.from_ns);
+}
+
+static int longer_first(const void *first, const void *second) {
+    const struct slow_call *a = first, *b = second;
+    return call_length_compare(&a->length, &b->length);
 }
 
 void slow_calls_explain(struct slow_call *calls, size_t count, const struct trace *trace,
                         const struct selection *selection, const struct rows *rows,
                         struct read_log *log) {
     const struct dump *dump = &trace->dump;
-    ARRAY(struct slow_call *) in_order = {0};
-    for (struct slow_call *call = calls; call < calls + count; call++) {
-        const struct call_length *length = &call->length;
-        call->is_clipped = selection->has_window &&
-                           ((selection->from_ns && length->from_ns == selection->from_ns) ||
-                            length->to_ns == selection->to_ns);
-        // A span may outlast its true end in the tree, so each needs a window that ends with it.
-        if (is_span(dump, rows, length->row))
-            explain_together(&call, 1, length->to_ns, trace, selection, rows, log);
-        else
-            ARRAY_PUSH(in_order, call);
-    }
-    ARRAY_SORT(in_order, earlier_first);
+    if (!count)
+        return;
+    for (struct slow_call *call = calls; selection->has_window && call < calls + count; call++)
+        call->is_clipped = (selection->from_ns && call->length.from_ns == selection->from_ns) ||
+                           call->length.to_ns == selection->to_ns;
+    qsort(calls, count, sizeof *calls, earlier_first);
     // A dump of the first release can be read only from its start.
     bool can_seek = dump->frames.count && dump->frames.items[0].has_lows;
-    for (size_t first = 0, end = 0; first < in_order.count; first = end) {
+    for (size_t first = 0, end = 0; first < count; first = end) {
+        // A span may outlast its true end in the tree, so each needs a window that ends with it.
+        bool is_alone = is_span(dump, rows, calls[first].length.row);
         uint64_t to_ns = 0;
         do
-            to_ns = MAXIMUM(to_ns, in_order.items[end++]->length.to_ns);
-        while (end < in_order.count &&
-               (!can_seek || in_order.items[end]->length.from_ns <= to_ns + NEAR_NS));
-        explain_together(in_order.items + first, end - first, to_ns, trace, selection, rows, log);
+            to_ns = MAXIMUM(to_ns, calls[end++].length.to_ns);
+        while (end < count && !is_alone && !is_span(dump, rows, calls[end].length.row) &&
+               (!can_seek || calls[end].length.from_ns <= to_ns + NEAR_NS));
+        explain_together(calls + first, end - first, to_ns, trace, selection, rows, log);
     }
-    free(in_order.items);
+    qsort(calls, count, sizeof *calls, longer_first);
 }

@@ -23,7 +23,8 @@ struct slow_call {
     ARRAY(struct chain_link) chain;
 };
 
-// Fills in all but `length`. The selection is the one in which the calls were found.
+// Fills in all but `length`, and leaves the longest call first. The selection is the one in which
+// the calls were found.
 void slow_calls_explain(struct slow_call *calls, size_t count, const struct trace *trace,
                         const struct selection *selection, const struct rows *rows,
                         struct read_log *log);
