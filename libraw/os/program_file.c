@@ -1,6 +1,7 @@
 #include "libraw/os/program_file.h"
 
 #include <elf.h>
+#include <string.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
 #include <sys/statfs.h>
