@@ -20,10 +20,10 @@ static struct stretch measured(const struct dump *dump, struct stretch stretch) 
     return stretch;
 }
 
-struct stretch stretch_of_thread(const struct dump *dump, uint32_t index) {
-    const struct thread *thread = &dump->threads.items[index];
-    return measured(dump, (struct stretch){index, thread->first_frame,
-                                           thread->first_frame + thread->frame_count, UINT64_MAX});
+struct stretch stretch_of_thread(const struct dump *dump, uint32_t thread) {
+    uint32_t first = dump->threads.items[thread].first_frame;
+    uint32_t count = dump->threads.items[thread].frame_count;
+    return measured(dump, (struct stretch){thread, first, first + count, UINT64_MAX});
 }
 
 struct stretch stretch_between(const struct dump *dump, uint32_t thread, uint64_t from_ns,

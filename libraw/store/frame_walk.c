@@ -71,7 +71,8 @@ enum verdict { IS_WHOLE, IS_TORN, IS_NO_FRAME, NEEDS_MORE };
 // Judges what is at the offset, from the window as it stands.
 static enum verdict judge(const struct frame_walk *walk, struct piece *found) {
     uint64_t window_end = walk->window_offset + walk->window_size;
-    if (walk->offset < walk->window_offset || walk->offset + START_BYTES > window_end)
+    if (!walk->window || walk->offset < walk->window_offset ||
+        walk->offset + START_BYTES > window_end)
         return NEEDS_MORE;
     const uint8_t *bytes = walk->window + (walk->offset - walk->window_offset);
     size_t size = window_end - walk->offset;

@@ -126,9 +126,9 @@ static const struct writer *choose_writer(size_t choice) {
                                differ = {.of_profile = diff_with_itself};
     static const struct writer *const commands[] = {&checker,       &top_writer,  &tree_writer,
                                                     &replay_writer, &info_writer, &differ};
-    choice %= COUNT_OF(commands) + known_formats;
-    return choice < COUNT_OF(commands) ? commands[choice]
-                                       : formats[choice - COUNT_OF(commands)].writer;
+    const size_t count = COUNT_OF(commands); // NOLINT(bugprone-sizeof-expression): it is an array
+    choice %= count + known_formats;
+    return choice < count ? commands[choice] : formats[choice - count].writer;
 }
 
 enum { FOCUS = 1, EXCLUDE = 2, HIDE = 4, WINDOW = 8, RAW = 16, NARROW = 32, VARIANT_SHIFT = 6 };

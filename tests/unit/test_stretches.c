@@ -271,9 +271,10 @@ TEST(the_halves_of_a_thread_add_up_to_the_nanosecond) {
             assert_true(window.events.time_ns[window.events.count - 1] > to_ns);
             assert_true(window.events.count < 2000);
         }
-        struct reading *const readings[] = {&whole, &first, &second, &window};
-        for (size_t i = 0; i < COUNT_OF(readings); i++)
-            reading_free(readings[i]);
+        reading_free(&whole);
+        reading_free(&first);
+        reading_free(&second);
+        reading_free(&window);
         dump_close(&dump);
     }
 }

@@ -191,7 +191,7 @@ int main(int argc, char **argv) {
         if (IS("parent"))
             exit(0);
         if (!IS("fork"))
-            take_step(step, text, text ? strtol(text, NULL, 10) : 0);
+            take_step(step, text ?: "", text ? strtol(text, NULL, 10) : 0);
         else if (fork())
             while (strcmp(argv[i], "parent") != 0)
                 i++;
