@@ -46,7 +46,7 @@ class Lab:
 
     def size_for_a_second(self, command: str) -> int:
         """The number of rounds, as its last argument, with which the command takes that long."""
-        size = 10
+        size = 2
         while (seconds := self.race(f"{command} {size}", rounds=2)[0].best) < 0.1:
             size *= 4
         return math.ceil(size * 1.15 / seconds)

@@ -21,11 +21,12 @@ def measure_workload(lab: Lab, name: str) -> None:
         }
         if family == "gcc":
             # These are so slow that a part of the work takes long enough.
-            half, tenth = -(-size // 2), -(-size // 10)
+            part = lab.size_for_a_second(early)
+            early, share = f"{early} {part}", part / size
             ways |= {
-                "before inlining, --max-overhead 5%": (f"{LIMITED} {early} {half}", half / size, 0),
-                "before inlining, every call": (f"fprof record {early} {tenth}", tenth / size, 0),
-                "before inlining, not recorded": (f"{early} {half}", half / size, 0),
+                "before inlining, --max-overhead 5%": (f"{LIMITED} {early}", share, 0),
+                "before inlining, every call": (f"fprof record {early}", share, 0),
+                "before inlining, not recorded": (early, share, 0),
             }
         commands = [command for command, _, _ in ways.values()]
         normal, *all_times = lab.race(f"./{name}-{family} {size}", *commands, slow=commands[1:])
