@@ -59,12 +59,17 @@ static bool is_settled(uint8_t fate) {
     return (fates[fate][0] & INHERITED) == (fate & INHERITED);
 }
 
-// The inner loop: what take_event does for plain entries and exits. For calls with no rules no
+// The rules that keep a callee from being plain.
+static uint8_t rules_that_matter(uint8_t fate, bool has_hides) {
+    return (uint8_t) ~((fate & IN_FOCUS ? RULE_FOCUS : 0) | (has_hides ? RULE_HIDE : 0));
+}
+
+// The inner loop: what take_event does for plain entries and exits. For plain calls no
 // branch depends on the event: it writes every one, and keeps it by moving on. Returns the index of
 // the first event that is something else.
 static inline __attribute__((always_inline)) size_t
 take_plain_calls(struct rule_state *state, const uint8_t *rules, const struct batch *in,
-                 size_t first, bool has_drops, bool has_waits) {
+                 size_t first, bool has_drops, bool has_hides, bool has_waits) {
     _Static_assert(EVENT_ENTER == 0 && EVENT_EXIT == 1, "the kind serves as a number");
     // The index counts up to 0, which spares a register.
     const uint32_t *events = in->events + in->count;
@@ -74,38 +79,49 @@ take_plain_calls(struct rule_state *state, const uint8_t *rules, const struct ba
     struct ruled_call *top = &ARRAY_LAST(state->calls);
     ptrdiff_t i = (ptrdiff_t)first - (ptrdiff_t)in->count, depth = top->plain_depth;
     size_t kept = state->out.count, plain_step = fates[top->fate][0] / IS_SHOWN % 2;
-    uint8_t is_unsettled = !is_settled(top->fate);
+    uint8_t is_unsettled = !is_settled(top->fate), matter = rules_that_matter(top->fate, has_hides);
+    uint64_t hidden = top->plain_hidden;
+    const size_t depth_limit = has_hides ? 64 : PTRDIFF_MAX;
     for (; i < 0; i++) {
         uint32_t event = events[i];
         ptrdiff_t is_exit = event_kind(event), next_depth = depth + 1 - 2 * is_exit;
         if (__builtin_expect(is_exit > EVENT_EXIT || (has_waits && is_wait(event)), 0))
             break;
         size_t at = kept;
-        if (__builtin_expect(next_depth >= 0 && !(rules[event_function(event)] | is_unsettled),
+        uint8_t rule = rules[event_function(event)];
+        if (__builtin_expect((size_t)next_depth < depth_limit && !((rule & matter) | is_unsettled),
                              1)) {
+            uint64_t is_hidden =
+                has_hides ? (rule / RULE_HIDE | (hidden & (size_t)is_exit)) % 2 : 0;
+            if (has_hides)
+                hidden = (hidden << 1 | is_hidden) >> 2 * is_exit;
             depth = next_depth;
-            kept += plain_step;
+            kept += plain_step & ~is_hidden;
         } else {
             uint8_t before = top->fate, fate = is_exit ? before : fates[before][rules[event]];
             if (__builtin_expect(fate & TURNS_HIDDEN, 0))
                 break;
             top->plain_depth = depth;
+            top->plain_hidden = hidden;
             if (is_exit)
                 top--;
             else
-                *++top = (struct ruled_call){fate, 0};
+                *++top = (struct ruled_call){.fate = fate};
             if (has_drops)
                 follow_drop(state, before, top->fate, works[i]);
             depth = top->plain_depth;
+            hidden = top->plain_hidden;
             kept += fate / IS_SHOWN;
             plain_step = fates[top->fate][0] / IS_SHOWN % 2;
             is_unsettled = !is_settled(top->fate);
+            matter = rules_that_matter(top->fate, has_hides);
         }
         out_events[at] = event;
         out_times[at] = times[i];
         out_works[at] = has_drops ? works[i] - state->dropped_ns : works[i];
     }
     top->plain_depth = depth;
+    top->plain_hidden = hidden;
     state->calls.count = (size_t)(top - state->calls.items) + 1;
     state->out.count = kept;
     return in->count - (size_t)-i;
@@ -117,10 +133,13 @@ static __attribute__((noinline)) size_t take_calls(struct rule_state *state,
     if (i == in->count)
         return i;
     batch_reserve(&state->out, in->count - i);
+    const uint8_t *rules = selection->rules;
     if (selection->is_estimated)
-        return take_plain_calls(state, selection->rules, in, i, true, true);
-    return selection->has_drops ? take_plain_calls(state, selection->rules, in, i, true, false)
-                                : take_plain_calls(state, selection->rules, in, i, false, false);
+        return take_plain_calls(state, rules, in, i, true, false, true);
+    if (selection->has_drops)
+        return take_plain_calls(state, rules, in, i, true, false, false);
+    return selection->has_hides ? take_plain_calls(state, rules, in, i, false, true, false)
+                                : take_plain_calls(state, rules, in, i, false, false, false);
 }
 
 static void put(struct rule_state *state, uint32_t event, const struct batch *in, size_t i,
@@ -154,15 +173,23 @@ static void note_hidden_wait(struct rule_state *state, const struct batch *in, s
             in->work_ns[i + 1] - in->work_ns[i]);
 }
 
+// Returns its fate.
+static uint8_t leave_plain_call(struct ruled_call *top) {
+    uint8_t fate = fates[top->fate][top->plain_hidden % 2 ? RULE_HIDE : 0];
+    top->plain_depth--;
+    top->plain_hidden >>= 1;
+    return fate;
+}
+
 static void take_event(struct rule_state *state, const uint8_t *rules, const struct batch *in,
                        size_t i) {
     uint32_t event = in->events[i];
     uint8_t before = ARRAY_LAST(state->calls).fate,
             fate = fates[before][rules[event_function(event)]];
     if (event_enters(event))
-        ARRAY_PUSH(state->calls, (struct ruled_call){fate, 0});
+        ARRAY_PUSH(state->calls, (struct ruled_call){.fate = fate});
     else if (event_leaves(event) && ARRAY_LAST(state->calls).plain_depth)
-        ARRAY_LAST(state->calls).plain_depth--;
+        fate = leave_plain_call(&ARRAY_LAST(state->calls));
     else if (event_leaves(event))
         fate = state->calls.items[--state->calls.count].fate;
     else if (event_kind(event) == EVENT_SPAN_BEGIN)
@@ -190,7 +217,7 @@ const struct batch *rules_apply(struct rule_state *state, const struct selection
     pthread_once(&once, fill_fates);
     stage_start_output(&state->out, in);
     if (!state->calls.count)
-        ARRAY_PUSH(state->calls, (struct ruled_call){selection->has_focus ? 0 : IN_FOCUS, 0});
+        ARRAY_PUSH(state->calls, (struct ruled_call){.fate = selection->has_focus ? 0 : IN_FOCUS});
     ARRAY_RESERVE(state->calls, state->calls.count + in->count + 1);
     for (size_t i = 0; (i = take_calls(state, selection, in, i)) < in->count; i++)
         take_event(state, selection->rules, in, i);

@@ -4,11 +4,12 @@
 
 #include "libfmt/query/stage.h"
 
-// An open call whose fate may differ from its caller's. Its callees that have no rules, and theirs,
-// share its fate and are only counted.
+// An open call whose fate may differ from its caller's. Its plain callees, and theirs, share its
+// fate and are only counted: those that have no rules, or none that changes what they pass on.
 struct ruled_call {
     uint8_t fate;
     ptrdiff_t plain_depth;
+    uint64_t plain_hidden; // a bit for each, the innermost lowest
 };
 
 // Starts zeroed.

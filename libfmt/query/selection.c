@@ -68,6 +68,7 @@ static void choose_calls(struct selection *selection, const struct trace *trace,
     for (uint32_t i = 0; i < trace->dump.functions.count; i++)
         in_use |= rules[i] |= trace_skips(trace, i) ? RULE_SKIP : 0;
     selection->has_drops = in_use & RULE_DROP;
+    selection->has_hides = in_use & RULE_HIDE;
     if (in_use || selection->marks_focus)
         selection->rules = rules;
     else

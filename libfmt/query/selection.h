@@ -21,7 +21,7 @@ struct selection {
     const uint8_t *rules; // for each function; NULL if none has any
     bool has_focus;       // only what lies in a function with RULE_FOCUS is selected
     bool marks_focus;     // there is a --focus, even if it selects nothing away
-    bool has_drops;
+    bool has_drops, has_hides;
     bool has_window;
     uint64_t from_ns, to_ns; // since the dump's origin
     bool raw_times;

@@ -173,3 +173,13 @@ def test_hiding_the_library_keeps_the_comparator_and_the_total(work):
     assert list(work.profile("--focus", "shop::cheaper(int, int)").calls()) == ["shop::cheaper"]
     for row in reports.top(work, "-n", "0", env={"COLUMNS": "72"}):
         assert work.fprof("top", "--focus", row["name"]).stderr == ""
+
+
+def test_hiding_in_a_deep_stack(work):
+    rng = random.Random(1)
+    names = [rng.choice(["alpha", "beta"]) for _ in range(200)]
+    play(work, [*(name + "{" for name in names), *["}", "delta{", "}"] * len(names)])
+    depths = Counter(names[:depth].count("beta") for depth in range(len(names)))
+    expected = {"main" + ";beta" * depth: 1 for depth in range(names.count("beta") + 1)}
+    expected |= {"main" + ";beta" * depth + ";delta": count for depth, count in depths.items()}
+    assert work.profile("--hide", "alpha").paths() == expected
