@@ -12,6 +12,7 @@ struct move {
 
 struct digest {
     uint64_t first_event, end_event;
+    uint64_t first_new_event; // no earlier excerpt had it
     uint64_t arrived_ns;
     size_t opening; // the first moves stand for what was open at the start
     ARRAY(struct move) moves;
@@ -19,48 +20,61 @@ struct digest {
 
 struct watched_thread {
     uint32_t pid, tid;
-    uint64_t next_event;
-    ARRAY(struct move) open[2];   // the watched calls and spans, innermost last
-    ARRAY(struct digest) waiting; // for an earlier excerpt; the latest first
+    uint64_t next_event, first_new_event; // of those that were applied, and that were seen
+    ARRAY(struct move) open[2];           // the watched calls and spans, innermost last
+    ARRAY(struct digest) waiting;         // for an earlier excerpt; the latest first
 };
 
-static void note(const struct stalls *stalls, struct digest *digest, struct move move) {
-    if (stalls->known->list.items[move.function].stall_ns != NOT_WATCHED)
-        ARRAY_PUSH(digest->moves, move);
+static bool is_watched(const struct stalls *stalls, uint32_t function) {
+    return stalls->known->list.items[function].stall_ns != NOT_WATCHED;
 }
 
-static void open_as(struct stalls *stalls, struct digest *digest, struct move move) {
-    ARRAY_PUSH(stalls->open[stalls->known->list.items[move.function].is_span], move.function);
-    note(stalls, digest, move);
+static inline void note_begin(struct stalls *stalls, struct digest *digest, uint32_t function,
+                              uint64_t event, uint64_t ns) {
+    ARRAY_PUSH(stalls->open[stalls->known->list.items[function].is_span], function);
+    if (is_watched(stalls, function))
+        ARRAY_PUSH(digest->moves, (struct move){event, ns, function, MOVE_BEGIN});
 }
 
-static struct digest digest_of(struct stalls *stalls, const struct excerpt *excerpt) {
-    struct digest digest = {.first_event = excerpt->facts.first_event};
-    struct move move = {digest.first_event, excerpt->facts.start_ns, 0, MOVE_BEGIN};
+// Nearly all calls are quick, and leave no moves, unless an earlier excerpt has told of their
+// start.
+static inline void note_end(const struct stalls *stalls, struct digest *digest, uint32_t function,
+                            uint64_t event, uint64_t ns) {
+    if (!is_watched(stalls, function))
+        return;
+    const struct move *last =
+        digest->moves.count > digest->opening ? &ARRAY_LAST(digest->moves) : NULL;
+    if (last && last->kind == MOVE_BEGIN && last->function == function &&
+        last->event >= digest->first_new_event &&
+        ns - last->ns <= stalls->known->list.items[function].stall_ns)
+        digest->moves.count--;
+    else
+        ARRAY_PUSH(digest->moves, (struct move){event, ns, function, MOVE_END});
+}
+
+static struct digest digest_of(struct stalls *stalls, const struct excerpt *excerpt,
+                               uint64_t first_new_event) {
+    uint64_t number = excerpt->facts.first_event;
+    struct digest digest = {.first_event = number, .first_new_event = first_new_event};
     stalls->open[0].count = stalls->open[1].count = 0;
-    for (int is_span = 0; is_span < 2; is_span++) {
-        ARRAY_EACH(function, *(is_span ? &excerpt->spans : &excerpt->calls)) {
-            move.function = *function;
-            open_as(stalls, &digest, move);
-        }
-    }
+    for (int is_span = 0; is_span < 2; is_span++)
+        ARRAY_EACH(function, *(is_span ? &excerpt->spans : &excerpt->calls))
+            note_begin(stalls, &digest, *function, number, excerpt->facts.start_ns);
     digest.opening = digest.moves.count;
     ARRAY_EACH(event, excerpt->events) {
         index_array *open = &stalls->open[event->code == CODE_SPAN_END];
-        move.ns = excerpt_time_ns(excerpt, event->ticks);
+        uint64_t ns = excerpt_time_ns(excerpt, event->ticks);
         if (event->code >= FIRST_ENTRY_CODE) {
-            open_as(stalls, &digest,
-                    (struct move){move.event, move.ns, event->code - FIRST_ENTRY_CODE, MOVE_BEGIN});
+            note_begin(stalls, &digest, event->code - FIRST_ENTRY_CODE, number, ns);
         } else if ((leaves_a_call(event->code) || event->code == CODE_SPAN_END) && open->count) {
-            note(stalls, &digest,
-                 (struct move){move.event, move.ns, open->items[--open->count], MOVE_END});
+            note_end(stalls, &digest, open->items[--open->count], number, ns);
         } else if (event->code == CODE_PAUSE) {
             stalls->open[0].count = stalls->open[1].count = 0;
-            ARRAY_PUSH(digest.moves, (struct move){move.event, move.ns, 0, MOVE_PAUSE});
+            ARRAY_PUSH(digest.moves, (struct move){number, ns, 0, MOVE_PAUSE});
         }
-        move.event++;
+        number++;
     }
-    digest.end_event = move.event;
+    digest.end_event = number;
     return digest;
 }
 
@@ -123,7 +137,8 @@ void stalls_take_excerpt(struct stalls *stalls, const struct excerpt *excerpt, u
         thread_of(stalls, excerpt->process_key, excerpt->facts.thread_key);
     thread->pid = excerpt->pid;
     thread->tid = excerpt->facts.tid;
-    struct digest digest = digest_of(stalls, excerpt);
+    struct digest digest = digest_of(stalls, excerpt, thread->first_new_event);
+    thread->first_new_event = MAXIMUM(thread->first_new_event, digest.end_event);
     digest.arrived_ns = now_ns;
     ARRAY_PUSH(thread->waiting, digest);
     ARRAY_SORT(thread->waiting, latest_first);
