@@ -266,7 +266,10 @@ def test_a_stack_that_grows_for_ever_is_not_followed(work):
 @pytest.mark.large
 def test_one_changed_byte_loses_under_a_hundredth_of_a_real_program(work):
     duktape = "/usr/share/duktape"
-    work.record(ROOT / "tests/bench/js.c", f"{duktape}/duktape.c", f"-I{duktape}", "-lm")
+    # With no recorder, which may write a frame that the program writes too.
+    work.run(work.compile(
+        ROOT / "tests/bench/js.c", f"{duktape}/duktape.c", f"-I{duktape}", "-lm", *LINKED))
+    work.fprof("symbolize")
     data = (work / "fprof.out").read_bytes()
     whole, all_frames = work.profile(), frames.split(data)
     total, edges = sum(whole.calls().values()), Counter(whole.edges())

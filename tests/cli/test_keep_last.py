@@ -76,13 +76,13 @@ def test_duration(work, lodging):
 
 
 def test_workers_that_come_and_go_leave_nothing_behind(work, lodging):
-    with running(work, *lodging, "brood=500", "work=7", "ready", "wait", env=KEEP) as job:
+    with running(work, *lodging, "brood=1000", "work=7", "ready", "wait", env=KEEP) as job:
         assert bytes_on_disk(work) <= 2 * SIZE and (work / "fprof.out").stat().st_size < 4096
         go_on(job)
         assert job.wait() == 0
     profile = work.profile()
     assert_only_dropped(profile)
-    assert profile.calls()["leaf"] == 7 and 10 < profile.calls()["churn"] < 500
+    assert profile.calls()["leaf"] == 7 and 10 < profile.calls()["churn"] < 1000
 
 
 def test_programs_that_follow_one_another_after_record_was_killed(work, lodger):

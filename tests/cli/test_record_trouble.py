@@ -151,8 +151,8 @@ def test_daemon_that_locks_itself_out_keeps_its_first_calls(work):
         static void late(void) {}
         int main(void) {
             for (int i = 0; i < 1000; i++) early();
-            closefrom(3);
             int failed = geteuid() ? chmod("run", 0) : setuid(65534);
+            closefrom(3);
             for (int i = 0; i < 100000; i++) late();
             return failed;
         }"""))

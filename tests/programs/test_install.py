@@ -126,7 +126,7 @@ def test_the_deb_works_and_names_its_dependencies(work):
     (deb,) = work.path.glob("fprof_*.deb")
     depends = work.run("dpkg-deb", "--field", deb, "Depends").stdout
     assert {re.sub(r"t64| \(.*", "", package) for package in depends.strip().split(", ")} == {
-        "libc6", "libdw1", "libelf1", "zlib1g"}
+        "libc6", "libdw1", "libelf1", "libncursesw6", "libtinfo6", "zlib1g"}
     work.run("dpkg-deb", "--extract", deb, "root")
     work.compile(work.write("plain.c", PLAIN))
     assert recorded_paths(work, "root/usr/bin/fprof", "./program") == {"main": 1, "main;leaf": 1}
