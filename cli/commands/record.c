@@ -176,7 +176,7 @@ const struct command record_command = {
     .name = "record",
     .bit = FOR_RECORD,
     .operands = "[--] COMMAND [ARG...]",
-    .summary = "Record the calls of a program built with -finstrument-functions",
+    .summary = "Record the calls of a program built with $(fprof flags)",
     .example = "fprof record -o run.fprof -- ./app input.txt",
     .run = run,
 };

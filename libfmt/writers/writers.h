@@ -1,4 +1,5 @@
-// Every output. A new format for `convert` is one file in export/ and one row in export/formats.c.
+// Every output. A new format for `convert` is a file in export/, its writer's declaration here, and
+// a row in export/formats.c.
 #pragma once
 
 #include "libfmt/profile/gate.h"

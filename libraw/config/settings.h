@@ -1,5 +1,5 @@
 // Every setting of a recording, defined once for its variable and its option of `fprof record`.
-// A new one is a field here and a row in settings.c.
+// A new one is a field and an id here, and a row in settings.c.
 #pragma once
 
 #include <stdbool.h>

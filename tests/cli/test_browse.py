@@ -388,6 +388,7 @@ def test_hostile_names_stay_text(work, browse):
 
 # The shell outlives the browser, and then says whether the terminal's modes are as they were.
 WATCHED = """trap : INT; echo before; modes=$(stty -g); ulimit -c 0
+    export ASAN_OPTIONS=handle_segv=0:handle_sigbus=0
     sh -c 'echo $$ > pid; exec fprof browse {}'; status=$?
     [ "$(stty -g)" = "$modes" ] && echo same modes; (exit $status)"""
 
