@@ -11,7 +11,8 @@ from support.puppet import play
 from support.reports import nanoseconds
 from support.workspace import FPROF, LINKED
 
-# Three workers and main all hang, once they have made so many calls.
+# Three workers and main all hang, once main has made so many calls. Each is a random choice, and so
+# takes at least a bit in the dump.
 HANGING = """
     #include <fprof.h>
     #include <pthread.h>
@@ -20,6 +21,7 @@ HANGING = """
     #include <unistd.h>
     static pthread_barrier_t all;
     void leaf(void) {}
+    void twig(void) {}
     void wait_for_work(void) { pthread_barrier_wait(&all); pause(); }
     void *worker(void *unused) { wait_for_work(); return unused; }
     void hang(void) { printf("%d\\n", getpid()); fflush(stdout); pause(); }
@@ -32,7 +34,7 @@ HANGING = """
         }
         pthread_barrier_wait(&all);
         for (long i = atol(argv[1]); i--;)
-            leaf();
+            rand() % 2 ? leaf() : twig();
         fprof_begin("request");
         hang();
     }"""
@@ -90,7 +92,7 @@ def test_an_open_call_lasts_until_now_in_every_live_report(work, hanging, option
 
 
 def test_a_thread_that_was_idle_for_longer_than_what_is_kept(work, hanging):
-    with running(work, FPROF, "record", "--keep-last", "1M", hanging, 12000000):
+    with running(work, FPROF, "record", "--keep-last", "1M", hanging, 20000000):
         time.sleep(0.2)
         (_, waiting), (_, hung) = stacks(work)
         assert "--keep-last" in work.fprof("stacks").stderr
