@@ -91,11 +91,29 @@ struct search {
     bool is_found;
 };
 
+// Its pid in its own namespace, which ends the line "NSpid:", or 0 if /proc does not tell.
+static uint64_t innermost_pid(const char *folder) {
+    char text[2048] = "";
+    struct path path;
+    path_join(&path, path_join(&path, "/proc/", folder), "/status");
+    kernel_read_file(path.text, text, sizeof text);
+    for (const char *line = text, *end; (end = strchr(line, '\n')); line = end + 1) {
+        if (strncmp(line, "NSpid:", strlen("NSpid:")) != 0)
+            continue;
+        while (end[-1] >= '0' && end[-1] <= '9')
+            end--;
+        return take_decimal(&end);
+    }
+    return 0;
+}
+
+// The start alone would also fit a kernel thread, or another user's process, of the same tick.
 static bool look_at_process(void *context, const char *name) {
     struct search *search = context;
     struct process_status status;
     search->is_found = *name >= '0' && *name <= '9' && read_status(name, &status) &&
-                       is_the_process(&status, search->wanted);
+                       is_the_process(&status, search->wanted) &&
+                       (innermost_pid(name) ?: search->wanted->pid) == search->wanted->pid;
     return !search->is_found;
 }
 

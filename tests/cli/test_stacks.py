@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from support import hooked, reports
+from support import frames, hooked, reports
 from support.errand import running, wait_until
 from support.puppet import play
 from support.reports import nanoseconds
@@ -165,7 +165,9 @@ def test_it_does_not_read_the_middle_of_a_dump(work):
     hooked.record(work, "m", (3000000, "fg.."), "h")
     dump = bytearray((work / "fprof.out").read_bytes())
     whole = work.fprof("stacks").stdout
-    dump[len(dump) // 2] ^= 0xff
+    every = frames.split(bytes(dump))
+    middle = max(every[len(every) // 3:len(every) // 2], key=lambda frame: len(frame.bytes))
+    dump[middle.offset + len(middle.bytes) - 1] ^= 0xff  # in its checksum, far from its head
     (work / "fprof.out").write_bytes(dump)
     assert "damaged" in work.fprof("top").stderr
     assert work.fprof("stacks").stdout == whole
