@@ -53,7 +53,9 @@ def test_commands_work_as_shown(checkout, page):
         # the large packages, so it is given only if they were asked for.
         listing = r"\1\2 --show-only" if os.environ.get("FPROF_TEST_ALL") else r"\1 --show-only"
         command = re.sub(r"^(scripts/test)( --all)?", listing, command)
-        done = checkout.run("bash", "-o", "pipefail", "-c", command, timeout=900)
+        done = checkout.run("bash", "-o", "pipefail", "-c", command, timeout=900, status=None)
+        # Whether a gate on times trips is up to the machine; the benchmark measures that.
+        assert done.returncode in ((0, 3) if "'self>" in command else (0,)), (command, done.stderr)
         # Which rows make the top few is up to the machine.
         expected, found = calls_by_name(shown), calls_by_name(done.stdout)
         both = expected.keys() & found.keys()
