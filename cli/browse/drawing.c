@@ -15,9 +15,7 @@ static void put_summary(const struct profile *profile, struct canvas *canvas, st
     AUTO_FREE char *text = NULL;
     size_t size;
     struct screen screen = {checked(open_memstream(&text, &size)), area.width};
-    summary_put(&(struct summary){profile->trace, profile->selection, &profile->threads,
-                                  profile->calls, profile->total_ns},
-                &screen);
+    summary_put_profile(profile, &screen);
     fclose(screen.out);
     text[size - 1] = '\0';
     for (char *line_end; (line_end = strchr(text, '\n'));)

@@ -11,15 +11,6 @@ void builder_init(struct profile_builder *builder, const struct dump *dump,
     ARRAY_PUSH(builder->stack, (struct open_call){0});
 }
 
-// A coroutine may go on in another thread of its process; odd keys, of spans and pauses, may not.
-static struct call_key key_of_event(const struct profile_builder *builder,
-                                    const struct batch *batch, size_t i) {
-    enum event_kind kind = event_kind(batch->events[i]);
-    uint64_t number = kind == EVENT_RESUME || kind == EVENT_SUSPEND ? batch->extra[i] : 0;
-    return (struct call_key){
-        number % 2 ? batch->thread : builder->dump->threads.items[batch->thread].process, number};
-}
-
 // Where one portion ends and the next begins, a call is known by its level.
 static struct call_key key_of_level(size_t level) {
     return (struct call_key){NO_INDEX, level};
@@ -162,7 +153,7 @@ static void take_sample(struct profile_builder *builder, const struct batch *bat
 
 static bool take_event(struct profile_builder *builder, const struct batch *batch, size_t i) {
     uint32_t event = batch->events[i];
-    struct call_key key = key_of_event(builder, batch, i);
+    struct call_key key = call_key_of_event(builder->dump, batch, i);
     if (event_kind(event) == EVENT_SAMPLE)
         take_sample(builder, batch, i);
     else if (event_leaves(event))

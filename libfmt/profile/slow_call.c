@@ -5,6 +5,7 @@
 
 #include "libfmt/profile/lengths.h"
 #include "libfmt/profile/sample_shares.h"
+#include "libfmt/profile/suspended.h"
 
 enum { LEAST_LINK_PERCENT = 10, NEAR_NS = 5000000 };
 
@@ -32,20 +33,15 @@ struct search {
     struct sample_sums samples;
 };
 
-// See key_of_event in builder.c.
-static uint32_t key_scope(const struct search *search, const struct batch *batch, size_t i) {
-    return batch->extra[i] % 2 ? batch->thread : search->dump->threads.items[batch->thread].process;
-}
-
 static uint32_t find_candidate(struct search *search, const struct batch *batch, size_t i,
                                uint32_t row) {
     uint64_t time_ns = batch->time_ns[i];
     if (event_kind(batch->events[i]) == EVENT_RESUME) {
-        uint32_t scope = key_scope(search, batch, i);
-        uint32_t index = index_map_get(&search->suspended, scope, batch->extra[i]);
+        struct call_key key = call_key_of_event(search->dump, batch, i);
+        uint32_t index = index_map_get(&search->suspended, key.scope, key.number);
         if (index == NO_INDEX)
             return NO_INDEX;
-        index_map_remove(&search->suspended, scope, batch->extra[i]);
+        index_map_remove(&search->suspended, key.scope, key.number);
         return search->candidates.items[index].length.row == row ? index : NO_INDEX;
     }
     // A span may enter the tree a little after it began.
@@ -88,9 +84,9 @@ static void leave(struct search *search, const struct batch *batch, size_t i) {
     call_length_extend(&candidate->length, batch->thread, work_ns, visit.from_ns,
                        batch->time_ns[i]);
     candidate->has_ended |= event_kind(batch->events[i]) == EVENT_EXIT;
-    if (event_kind(batch->events[i]) == EVENT_SUSPEND && batch->extra[i])
-        index_map_add(&search->suspended, key_scope(search, batch, i), batch->extra[i],
-                      visit.candidate);
+    struct call_key key = call_key_of_event(search->dump, batch, i);
+    if (key.number)
+        index_map_add(&search->suspended, key.scope, key.number, visit.candidate);
 }
 
 static bool take_batch(void *context, const struct batch *batch) {

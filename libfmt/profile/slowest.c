@@ -131,6 +131,7 @@ bool slowest_find(struct slowest *slowest, const struct trace *trace,
     AUTO_FREE uint8_t *rules = hide_others(dump, selection, &options);
     struct selection wanted = in_true_time;
     wanted.rules = rules;
+    wanted.has_hides = true;
 
     struct survey survey = {dump, options.rows, *options.rows,
                             MINIMUM(options.limit ?: SIZE_MAX, (size_t)MAX_SLOWEST_CALLS)};

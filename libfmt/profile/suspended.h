@@ -7,11 +7,21 @@
 
 #include "libfmt/profile/lengths.h"
 #include "libraw/base/index_map.h"
+#include "libraw/reader/batch.h"
 
 struct call_key {
     uint32_t scope;
     uint64_t number; // 0 for no key
 };
+
+// A coroutine may go on in another thread of its process; odd keys, of spans and pauses, may not.
+static inline struct call_key call_key_of_event(const struct dump *dump, const struct batch *batch,
+                                                size_t i) {
+    enum event_kind kind = event_kind(batch->events[i]);
+    uint64_t number = kind == EVENT_RESUME || kind == EVENT_SUSPEND ? batch->extra[i] : 0;
+    return (struct call_key){
+        number % 2 ? batch->thread : dump->threads.items[batch->thread].process, number};
+}
 
 #define ORIGIN_HERE 0
 #define ORIGIN_UNKNOWN UINT32_MAX

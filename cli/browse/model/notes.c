@@ -15,9 +15,7 @@ static void put_warnings(const struct scope *scope, const struct screen *screen)
 
 static void put_all(const struct scope *scope, const struct screen *screen) {
     const struct profile *profile = &scope->profile;
-    summary_put(&(struct summary){profile->trace, profile->selection, &profile->threads,
-                                  profile->calls, profile->total_ns},
-                screen);
+    summary_put_profile(profile, screen);
     fputs("\n", screen->out);
     put_warnings(scope, screen);
     top_put_time_notes(&scope->ranking, screen);

@@ -93,6 +93,12 @@ void summary_put(const struct summary *summary, const struct screen *screen) {
     text_put_wrapped(screen->out, facts, screen->width - MINIMUM(screen->width, used), 0);
 }
 
+void summary_put_profile(const struct profile *profile, const struct screen *screen) {
+    summary_put(&(struct summary){profile->trace, profile->selection, &profile->threads,
+                                  profile->calls, profile->total_ns},
+                screen);
+}
+
 void summary_put_omissions(const struct trace *trace, const struct screen *screen) {
     AUTO_FREE char *skipped = omissions_skipped_text(trace),
                    *dropped = omissions_dropped_text(trace);

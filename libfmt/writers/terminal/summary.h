@@ -12,6 +12,7 @@ struct summary {
 
 // One line: the command, what is selected of it, and the threads that mostly waited there.
 void summary_put(const struct summary *summary, const struct screen *screen);
+void summary_put_profile(const struct profile *profile, const struct screen *screen);
 
 // A line for each kind of thing that was left out of the dump on purpose.
 void summary_put_omissions(const struct trace *trace, const struct screen *screen);

@@ -103,9 +103,7 @@ static void write_tree(const struct profile *profile, const struct output_option
     AUTO_FREE bool *focused = focused_rows(profile);
     outline branches = {0};
     outline_build(&branches, profile, &options->outline, focused);
-    summary_put(&(struct summary){profile->trace, profile->selection, &profile->threads,
-                                  profile->calls, profile->total_ns},
-                &options->screen);
+    summary_put_profile(profile, &options->screen);
     put_outline(&branches, profile->rows, options);
     summary_put_omissions(profile->trace, &options->screen);
     outline_free(&branches);
