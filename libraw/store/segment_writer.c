@@ -8,6 +8,8 @@
 // A segment is this fraction of the size or the duration that is kept.
 enum { SEGMENTS_KEPT = 8 };
 
+enum { PATIENCE_MS = 100 };
+
 static void raise_to(_Atomic uint64_t *value, uint64_t least) {
     for (uint64_t old = *value; old < least && !atomic_compare_exchange_weak(value, &old, least);) {
     }
@@ -81,6 +83,12 @@ static int open_newest(struct dump_file *file, uint64_t *number) {
 // A segment is open only for an append, or an idle process would keep a dropped one on the disk.
 static int open_for_append(struct dump_file *file, uint64_t *number) {
     int fd = open_newest(file, number);
+    // Root may have created the segment, and be about to let the workers write it.
+    for (int waited = 0; fd == -EACCES && file->folder.workers.inode && waited < PATIENCE_MS;
+         waited++) {
+        pause_briefly();
+        fd = open_newest(file, number);
+    }
     if (fd == -EMFILE && held_file_check(&file->dump, &(struct stat){0})) {
         // The program has no descriptor left, so the dump lends its own.
         kernel_close(file->dump.fd);
