@@ -27,6 +27,13 @@ void live_folder_find(struct live_folder *folder, const char *dump_path) {
     guest_key_of(dump_path, folder->guest_key);
 }
 
+void live_folder_learn_key(struct live_folder *folder) {
+    struct path guests;
+    if (*folder->path.text && !*folder->guest_key)
+        folder_list(AT_FDCWD, path_join(&guests, folder->path.text, "/" GUESTS), take_key,
+                    folder->guest_key);
+}
+
 void live_folder_choose_key(struct live_folder *folder) {
     uint8_t random[GUEST_KEY_BYTES - 1] = {0};
     if (KERNEL(SYS_geteuid) != 0 ||

@@ -41,6 +41,9 @@ void live_folder_hold_workers(struct live_folder *folder);
 
 void live_folder_choose_key(struct live_folder *folder);
 
+// For a process that found no key: it came while the folder was being removed or made again.
+void live_folder_learn_key(struct live_folder *folder);
+
 // Returns false unless root is recording the dump.
 bool guest_key_of(const char *dump_path, char key[GUEST_KEY_BYTES]);
 

@@ -57,6 +57,7 @@ static bool is_last(struct sweep *sweep) {
     enum life holder = ledger_holder_life(sweep->file->ledger);
     if (holder == LIFE_GOES_ON || (holder == LIFE_UNKNOWN && !sweep->sees_all))
         return false;
+    live_folder_learn_key(&sweep->file->folder);
     sweep_all(sweep);
     return !sweep->live_count;
 }

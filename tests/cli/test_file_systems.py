@@ -194,6 +194,18 @@ def test_processes_that_close_and_open_the_run_at_once(work, lodger, keep):
     work.run("zstd", "-tq", "fprof.out")
 
 
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root's runs have a shelf for guests")
+def test_last_process_removes_a_shelf_that_was_missing_when_it_came(work, lodger):
+    """That is what it finds when the run has just closed, and another process opens it again."""
+    guests = work / "fprof.out.live/guests"
+    with running(work, lodger, "work=1", "ready", "wait") as first:
+        guests.rename(work / "aside")
+        with running(work, lodger, "work=10", "ready", "wait") as last:
+            (work / "aside").rename(guests)
+            assert [job.communicate("\n") for job in (first, last)] == 2 * [("", "")]
+    assert_whole(work, 11)
+
+
 def test_ten_times_the_live_processes_take_ten_times_the_system_calls(work, lodging):
     def system_calls(crowd):
         work.run("strace", "-f", "-c", "-U", "calls", "-o", "counts", *lodging, f"crowd={crowd}",
