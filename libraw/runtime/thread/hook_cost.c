@@ -56,12 +56,19 @@ static uint32_t measure(enum mode mode) {
     return best > best_empty ? (uint32_t)(((best - best_empty) << COST_SHIFT) / (2 * CALLS)) : 1;
 }
 
+// A busy neighbour slows a core by half for milliseconds on end, far longer than a measurement
+// takes. So it is repeated, ever more rarely, and the lowest one holds.
 uint32_t hook_cost(enum mode mode) {
     static _Atomic uint32_t costs[GATE_STEP];
-    if (!costs[mode]) {
+    static _Atomic uint64_t times_asked[GATE_STEP];
+    uint64_t asked = ++times_asked[mode];
+    bool is_due = (asked & (asked - 1)) == 0; // a power of two
+    if (is_due || !costs[mode]) {
         process_lock();
-        if (!costs[mode] && id_table_put(&ids_by_address, NOWHERE, CODE_STRAY_EXIT))
-            costs[mode] = measure(mode);
+        if ((is_due || !costs[mode]) && id_table_put(&ids_by_address, NOWHERE, CODE_STRAY_EXIT)) {
+            uint32_t cost = measure(mode);
+            costs[mode] = costs[mode] && costs[mode] < cost ? costs[mode] : cost;
+        }
         process_unlock();
     }
     return costs[mode];

@@ -4,6 +4,6 @@
 
 #include "libraw/runtime/support/gate.h"
 
-// In nanoseconds, shifted by COST_SHIFT. Measured once for each mode. For the slow path only,
+// In nanoseconds, shifted by COST_SHIFT. Asked once for each frame: from the slow path only,
 // without the lock.
 uint32_t hook_cost(enum mode mode);
