@@ -76,9 +76,16 @@ def test_duration(work, lodging):
 
 
 def test_workers_that_come_and_go_leave_nothing_behind(work, lodging):
-    with running(work, *lodging, "brood=1000", "work=7", "ready", "wait", env=KEEP) as job:
-        assert bytes_on_disk(work) <= 2 * SIZE and (work / "fprof.out").stat().st_size < 4096
-        go_on(job)
+    """They come in waves, since on a busy machine `record` would fall behind a steady storm."""
+    waves = 10
+    with running(work, *lodging, "ready", *waves * ["brood=100", "ready", "wait"], "work=7",
+                 env=KEEP) as job:
+        for _ in range(waves):
+            job.stdout.readline()
+            # The parent's spool stays, and with no `record` those of the last workers.
+            wait_until(lambda: len(list(work.path.glob("fprof.out.live/spool-*"))) <= 3)
+            assert bytes_on_disk(work) <= 2 * SIZE and (work / "fprof.out").stat().st_size < 4096
+            go_on(job)
         assert job.wait() == 0
     profile = work.profile()
     assert_only_dropped(profile)
