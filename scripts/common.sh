@@ -12,7 +12,7 @@ test_packages=(
     g++ gfortran clang lld libclang-rt-dev libomp-dev libcmocka-dev python3-pytest zstd
     pkg-config git bash-completion zsh fish man-db groff-base file dpkg-dev libdebuginfod1 llvm
     tmux strace libboost-fiber-dev libboost-context-dev musl-tools meson ninja-build autoconf ccache
-    libtool-bin valgrind util-linux btrfs-progs
+    libtool-bin valgrind util-linux btrfs-progs python3-pytest-rerunfailures
 )
 [[ $(uname -m) != x86_64 ]] || test_packages+=(libc6-i386)
 large_packages=(

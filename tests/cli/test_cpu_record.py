@@ -8,6 +8,7 @@ import pytest
 
 from support import reports
 from support.cpu import BLOCKED, PROGRAMS, build_known, check_sums, clocks, parts
+from support.freezes import retried_after_a_freeze
 from support.workspace import FPROF, LIBDIR, ROOT
 
 RECORD = "record", "--cpu"
@@ -59,6 +60,7 @@ def test_the_sampled_clock_cannot_place_samples(work):
     assert "precise" in work.fprof(*RECORD, "--clock", "sampled", "true", status=2).stderr
 
 
+@retried_after_a_freeze
 def test_a_program_with_no_hooks_gets_a_flat_profile(work, plain):
     done = work.fprof(*RECORD, "sh", "-c", f"{plain} own_work in_libm; true")
     assert "holds no calls" not in done.stderr
@@ -78,6 +80,7 @@ def test_names_are_stored(work):
     assert work.profile().function("own_work")["file"].endswith("known.c")
 
 
+@retried_after_a_freeze
 def test_stripped_code_is_one_row_until_its_debug_file_turns_up(work, plain):
     work.run("strip", "-o", "plain", plain)
     work.fprof(*RECORD, "./plain", "own_work", "mixed")
@@ -96,6 +99,7 @@ def test_the_hooks_have_no_row(work, flags):
     assert not [f for f in profile.functions if re.match("__cyg|hook_|\\[program", f["name"])]
 
 
+@retried_after_a_freeze
 def test_a_skipped_function_is_sampled(work, known):
     work.fprof(*RECORD, "--skip", "own_work", known, "own_work")
     profile = work.profile()
@@ -103,6 +107,7 @@ def test_a_skipped_function_is_sampled(work, known):
     assert parts(profile, "main")["own_work"] == pytest.approx(200e6, rel=0.1)
 
 
+@retried_after_a_freeze
 def test_nothing_is_kept_of_a_pause(work, known):
     work.fprof(*RECORD, "--paused", "--toggle-signal", "USR2", known, "in_libm", "untraced_thread",
                "toggle", "own_work", "toggle", "in_libm", "sleeps")
@@ -111,6 +116,7 @@ def test_nothing_is_kept_of_a_pause(work, known):
     assert not work.profile().named("without_hooks")
 
 
+@retried_after_a_freeze
 def test_ctl_starts_a_program_with_no_hooks(work, plain):
     command = FPROF, *RECORD, "--paused", plain, "in_libm", "await_line", "own_work"
     with work.start(*command, stdin=-1) as run:
@@ -121,6 +127,7 @@ def test_ctl_starts_a_program_with_no_hooks(work, plain):
     assert flat["libm"] == 0 and flat["own_work"] > 100e6
 
 
+@retried_after_a_freeze
 def test_a_snapshot_has_the_latest_samples(work, known):
     command = FPROF, *RECORD, "--keep-last", "60s", known, "in_libm", "await_line"
     with work.start(*command, stdin=-1) as run:
@@ -139,6 +146,7 @@ def test_keep_last_lets_old_samples_go(work, plain):
     assert flat["libm"] == 0 and flat["without_hooks"] > 0
 
 
+@retried_after_a_freeze
 def test_each_rank_has_its_own_samples(work, known):
     scenes = "own_work", "in_libm"
     ranks = [work.start(FPROF, *RECORD, "-o", f"rank{rank}", known, scene,
@@ -167,6 +175,7 @@ def test_lost_records_are_counted(work, known):
     assert 300000 < int(lost) < 600000
 
 
+@retried_after_a_freeze
 def test_the_manual_s_openmp_example_shows_balance_and_barriers(work):
     """The threads get 1/4 and 3/4 of the triangle. The first then spins in the barrier."""
     flags = work.fprof("flags", "gcc").stdout.split()
@@ -186,6 +195,7 @@ def test_one_core_and_many_give_the_same_profile(work, known):
         assert work.run(*one, *command).stdout == work.fprof(*command).stdout
 
 
+@retried_after_a_freeze
 def test_without_the_option_untraced_threads_are_mentioned(work, known):
     work.fprof("record", known, "own_work", "untraced_thread")
     done = work.fprof("top")

@@ -20,7 +20,7 @@ int main(int argc, char **argv) {
 @pytest.fixture(scope="module")
 def runs(module_work):
     module_work.compile(module_work.write("program.c", PROGRAM))
-    for name, naps, options in ("few", 2, ["--cpu"]), ("many", 20, ["--cpu"]), ("plain", 2, []):
+    for name, naps, options in ("few", 2, ["--cpu"]), ("many", 100, ["--cpu"]), ("plain", 2, []):
         module_work.fprof("record", "-o", name, *options, "./program", naps)
     return module_work
 

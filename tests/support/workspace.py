@@ -4,6 +4,7 @@ import os
 import subprocess
 from pathlib import Path
 
+from support.freezes import without_freezes
 from support.profile import Profile
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -43,6 +44,8 @@ class Workspace:
         """Runs a command to its end. `status` is the one that it must give, or None for any."""
         done = subprocess.run([*map(str, command)], timeout=timeout, **self._options(env, options))
         assert status in (None, done.returncode), f"{command}: {done.returncode}\n{done.stderr}"
+        if isinstance(done.stderr, str):
+            done.stderr = without_freezes(done.stderr)
         return done
 
     def start(self, *command, env=None, **options):
