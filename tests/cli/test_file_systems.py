@@ -7,7 +7,7 @@ import struct
 import pytest
 
 from support import frames
-from support.errand import SOURCES, files_in, go_on, running, state_of, wait_until
+from support.errand import SOURCES, files_in, go_on, running, spools_in, state_of, wait_until
 from support.lodger import assert_whole, build_lodger, choose_way  # noqa: F401
 from support.workspace import FPROF
 
@@ -218,7 +218,7 @@ def test_ten_times_the_live_processes_take_ten_times_the_system_calls(work, lodg
 
 def test_spools_of_killed_workers_do_not_pile_up(work, lodger):
     with running(work, lodger, "brood=60", "ready", "wait"):
-        assert len(list((work / "fprof.out.live").glob("spool-*"))) <= 3
+        assert len(spools_in(work)) <= 3
         assert work.profile().calls()["churn"] == 60
 
 

@@ -8,7 +8,7 @@ import time
 import pytest
 
 from support import frames
-from support.errand import files_in, go_on, running, state_of, wait_until
+from support.errand import files_in, go_on, running, spools_in, state_of, wait_until
 from support.lodger import assert_whole, build_lodger, bytes_on_disk, choose_way  # noqa: F401
 from support.workspace import FPROF
 
@@ -83,7 +83,7 @@ def test_workers_that_come_and_go_leave_nothing_behind(work, lodging):
         for _ in range(waves):
             job.stdout.readline()
             # The parent's spool stays, and with no `record` those of the last workers.
-            wait_until(lambda: len(list(work.path.glob("fprof.out.live/spool-*"))) <= 3)
+            wait_until(lambda: len(spools_in(work)) <= 3)
             assert bytes_on_disk(work) <= 2 * SIZE and (work / "fprof.out").stat().st_size < 4096
             go_on(job)
         assert job.wait() == 0

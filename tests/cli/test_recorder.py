@@ -7,7 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from support.errand import SOURCES, calls_of_work, files_in, go_on, running, stop, wait_until
+from support.errand import (SOURCES, calls_of_work, files_in, go_on, running, spools_in, stop,
+                            wait_until)
 from support.workspace import FPROF
 
 ROUNDS = int(os.environ.get("FPROF_TEST_ROUNDS", 4))
@@ -21,10 +22,6 @@ def hot(module_work):
 def figure_of(path, name):
     (line,) = [line for line in Path(path).read_text().splitlines() if line.startswith(name)]
     return int(line.split()[1])
-
-
-def spools_in(work):
-    return list((work / "fprof.out.live").glob("spool-*"))
 
 
 def test_recorder_writes_the_full_blocks(work, errand):

@@ -20,6 +20,10 @@ def files_in(work):
     return sorted(path.name for path in work.path.iterdir())
 
 
+def spools_in(work):
+    return list((work / "fprof.out.live").glob("spool-*"))
+
+
 def wait_until(condition):
     deadline = time.monotonic() + 60
     while not condition():

@@ -5,6 +5,7 @@ import struct
 from pathlib import Path
 
 from support import frames
+from support.errand import spools_in
 from support.workspace import LINKED, ROOT
 
 SANITIZERS = ["-fsanitize=fuzzer,address,undefined", "-fno-sanitize-recover=all"]
@@ -22,7 +23,7 @@ def test_no_spool_breaks_its_reader(work):
              Path(__file__).with_name("fuzz_spool.c"), *sources, "-l:libzstd.a", "-o", "fuzz")
     work.compile(ROOT / "tests/cli/compatibility/killed.c", "-pthread", *LINKED)
     work.run("./program", status=-9)
-    (spool,) = (work / "fprof.out.live").glob("spool-*")
+    (spool,) = spools_in(work)
     seeds = [change(part, offset, b"\xff" * 4) for part in range(7) for offset in range(0, 40, 4)]
     seeds += [change(BLOCK, 36, b"\1"), change(HEADER, 16, b"\xff\xff")]
     (work / "corpus").mkdir()
